@@ -1,0 +1,36 @@
+/* Shorthands for the bundled plugins, over the SDK's services. */
+#ifndef LIB_PLUGIN_H
+#define LIB_PLUGIN_H
+
+#include <warden/plugin.h>
+
+#include "lib/error.h"
+#include "lib/list.h"
+
+/* The opening members of a bundled plugin's descriptor. */
+#define PLUGIN_HEAD(plugin_name, plugin_kind)                                    \
+    .size = sizeof(struct warden_plugin), .abi_major = WARDEN_ABI_MAJOR,         \
+    .abi_minor = WARDEN_ABI_MINOR, .kind = (plugin_kind), .name = (plugin_name), \
+    .version = WARDEN_VERSION
+
+/* host->error() and host->notice(), formatted. */
+int plugin_error(const struct warden_host *host, const struct warden_rule *rule, const char *format,
+                 ...) PRINTF_LIKE(3, 4);
+void plugin_notice(const struct warden_host *host, const struct warden_rule *rule,
+                   const char *format, ...) PRINTF_LIKE(3, 4);
+/* Emits an event, filling in its size. */
+int plugin_emit(const struct warden_host *host, struct warden_event event);
+/* Claims every rule with this key, and returns how many there are. */
+size_t plugin_claim_all(const struct warden_host *host, const char *key);
+/* The caller's value of a variable; NULL if it is absent. */
+const char *plugin_getenv(const struct warden_host *host, const char *name);
+
+/* Add an item with copies of the strings. `owned` keeps it: list_free() that list in `close`. */
+int plugin_add_variable(const struct warden_host *host, struct list *owned, const char *name,
+                        const char *value, uint32_t rank) MUST_CHECK;
+int plugin_add_path(const struct warden_host *host, struct list *owned, const char *path,
+                    uint32_t access, const char *reason) MUST_CHECK;
+/* For the spawner: takes every variable, and adds the winning NAME=VALUE strings, sorted. */
+int plugin_take_environment(const struct warden_host *host, struct list *environment) MUST_CHECK;
+
+#endif
