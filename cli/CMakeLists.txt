@@ -1,0 +1,27 @@
+warden_sources(sources . logs trace init wrap allow prove plugins)
+add_library(warden-cli STATIC ${sources})
+target_link_libraries(warden-cli PUBLIC warden-core dep::jansson)
+
+warden_sources(entry entry)
+add_executable(warden ${entry} ${WARDEN_MANIFEST})
+target_link_libraries(warden PRIVATE warden-cli)
+set_target_properties(warden PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WARDEN_BINDIR})
+install(TARGETS warden RUNTIME DESTINATION ${WARDEN_BINDIR} COMPONENT cli)
+
+set(present)
+foreach(command run trace init logs check why allow wrap unwrap prove doctor plugins completions version help)
+  foreach(source ${sources})
+    file(STRINGS ${source} found REGEX "^const struct command ${command}_command")
+    if(found)
+      string(APPEND present "X(${command})")
+    endif()
+  endforeach()
+endforeach()
+set_source_files_properties(commands.c PROPERTIES COMPILE_DEFINITIONS "COMMANDS=${present}")
+
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part ${parts})
+  get_filename_component(part ${part} DIRECTORY)
+  add_subdirectory(${part})
+endforeach()

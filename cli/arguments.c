@@ -1,0 +1,134 @@
+/* Reads the command line by each command's table of flags, and runs the command. */
+#include "cli/cli.h"
+
+#include "lib/error.h"
+#include "lib/text.h"
+
+const char *const *argument_list(const struct arguments *arguments, const char *flag)
+{
+    static const struct list none;
+    const struct list *values = table_find(&arguments->values, flag);
+    return list_strings(values ? values : &none);
+}
+
+const char *argument(const struct arguments *arguments, const char *flag)
+{
+    return argument_list(arguments, flag)[0];
+}
+
+int usage_error(const struct arguments *arguments, const char *format, ...)
+{
+    const struct command *command = arguments->command;
+    struct error problem;
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(problem.message, sizeof problem.message, format, values);
+    va_end(values);
+    say("%s", problem.message);
+    say("usage: warden %s %s (see `warden help %s`)", command->name, command->usage, command->name);
+    return command->confines ? EXIT_REFUSED : EXIT_USAGE;
+}
+
+static const struct flag *find_flag(const struct command *command, const char *word,
+                                    struct error *error)
+{
+    char name[64];
+    const char *start = word + strspn(word, "-");
+    (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+    struct nearest nearest = {.word = name};
+    for (const struct flag *flag = command->flags; flag && flag->name; flag++) {
+        if (start == word + 2 && text_equal(flag->name, name))
+            return flag;
+        nearest_offer(&nearest, flag->name);
+    }
+    int length = (int)strcspn(word, "=");
+    if (nearest.best)
+        error_format(error, 0, "unknown flag %.*s; did you mean --%s?", length, word, nearest.best);
+    else
+        error_format(error, 0, "unknown flag %.*s", length, word);
+    return NULL;
+}
+
+/* Returns how many words the flag takes up. */
+static int read_flag(struct arguments *arguments, const char *const *words, struct error *error)
+{
+    const struct flag *flag = find_flag(arguments->command, words[0], error);
+    if (!flag)
+        return -1;
+    const char *equals = strchr(words[0], '=');
+    const char *value = !flag->value ? "" : equals ? equals + 1 : words[1];
+    if (equals && !flag->value)
+        return error_set(error, "--%s takes no value", flag->name);
+    if (flag->value && (!value || !*value || (!equals && text_after(value, "--"))))
+        return error_set(error, "--%s needs a value: --%s %s", flag->name, flag->name, flag->value);
+    struct list *values = table_add(&arguments->values, flag->name, sizeof *values);
+    if (values && values->count > 0 && !flag->repeats)
+        return error_set(error, "--%s is given twice", flag->name);
+    if (!values || list_push(values, (void *)value) < 0)
+        return error_memory(error);
+    return flag->value && !equals ? 2 : 1;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return text_equal(word, "--help") || text_equal(word, "-h");
+}
+
+enum { WANTS_HELP = 1 };
+
+static int read_words(struct arguments *arguments, const char *const *words, struct error *error)
+{
+    enum operands operands = arguments->command->operands;
+    bool flags_allowed = true;
+    for (int used = 1; *words; words += used) {
+        used = 1;
+        if (flags_allowed && text_equal(*words, "--"))
+            flags_allowed = false;
+        else if (flags_allowed && asks_for_help(*words))
+            return WANTS_HELP;
+        else if (flags_allowed && (*words)[0] == '-' && (*words)[1])
+            used = read_flag(arguments, words, error);
+        else if (operands == OPERANDS_NONE)
+            return error_set(error, "unexpected argument \"%s\"", *words);
+        else if (list_push(&arguments->operand_list, (void *)*words) < 0)
+            return error_memory(error);
+        else if (operands == OPERANDS_COMMAND)
+            flags_allowed = false;
+        if (used < 0)
+            return -1;
+    }
+    arguments->operands = list_strings(&arguments->operand_list);
+    return 0;
+}
+
+static void arguments_free(struct arguments *arguments)
+{
+    for (size_t i = 0; i < table_count(&arguments->values); i++)
+        list_release(table_value(&arguments->values, i));
+    table_free(&arguments->values);
+    list_release(&arguments->operand_list);
+}
+
+static int run_command(const struct command *command, const char *const *words)
+{
+    __attribute__((cleanup(arguments_free))) struct arguments arguments = {.command = command};
+    struct error error;
+    int result = read_words(&arguments, words, &error);
+    if (result == WANTS_HELP)
+        return command_print_help(command);
+    return result < 0 ? usage_error(&arguments, "%s", error.message) : command->run(&arguments);
+}
+
+int cli_main(const char *const *argv)
+{
+    const char *name = argv[1];
+    if (!name || asks_for_help(name))
+        name = "help";
+    else if (text_equal(name, "--version"))
+        name = "version";
+    const struct command *command = command_find(name);
+    if (!command)
+        return EXIT_USAGE;
+    int status = run_command(command, argv + (argv[1] ? 2 : 1));
+    return argv[1] ? status : EXIT_USAGE;
+}

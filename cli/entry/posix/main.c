@@ -1,0 +1,20 @@
+#include <fcntl.h>
+
+#include "cli/cli.h"
+
+/* If a standard descriptor were closed, the next file opened would reach the sandbox in its place.
+ */
+static int fill_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return -1;
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1 || fill_standard_descriptors() < 0)
+        return EXIT_REFUSED;
+    return cli_main((const char *const *)argv);
+}

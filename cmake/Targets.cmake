@@ -1,0 +1,43 @@
+# Where things are installed, and the functions that declare Warden's targets.
+# The build tree has the layout of the installed one, so build/bin/warden runs as it is.
+set(WARDEN_HELPERDIR lib/warden CACHE STRING "Helper programs and plugins/, below the prefix")
+set(WARDEN_PLUGINDIR ${WARDEN_HELPERDIR}/plugins)
+file(RELATIVE_PATH WARDEN_BINDIR ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_BINDIR})
+file(RELATIVE_PATH WARDEN_DATADIR ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_DATADIR}/warden)
+
+# warden_sources(OUT DIRECTORY...): the C files there, and in this platform's subdirectory of each.
+function(warden_sources out)
+  set(patterns)
+  foreach(directory ${ARGN})
+    list(APPEND patterns ${directory}/*.c ${directory}/${WARDEN_PLATFORM}/*.c)
+  endforeach()
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# warden_plugin(NAME [DIRECTORIES ...] [LIBRARIES ...]): NAME.so from plugin.c. The other sources
+# make the archive warden-NAME, which unit tests and fuzz targets link too.
+function(warden_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DIRECTORIES;LIBRARIES")
+  warden_sources(sources . ${arg_DIRECTORIES})
+  list(FILTER sources EXCLUDE REGEX "/plugin\\.c$")
+  if(sources)
+    add_library(warden-${name} STATIC ${sources})
+    target_link_libraries(warden-${name} PUBLIC warden-lib ${arg_LIBRARIES})
+  else()
+    add_library(warden-${name} INTERFACE)
+    target_link_libraries(warden-${name} INTERFACE warden-lib ${arg_LIBRARIES})
+  endif()
+  add_library(${name} MODULE plugin.c)
+  target_link_libraries(${name} PRIVATE warden-${name})
+  set_target_properties(${name} PROPERTIES PREFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WARDEN_PLUGINDIR})
+  install(TARGETS ${name} LIBRARY DESTINATION ${WARDEN_PLUGINDIR} COMPONENT ${name})
+endfunction()
+
+# warden_helper(TARGET COMPONENT): installs an executable among the helper programs.
+function(warden_helper target component)
+  set_target_properties(${target} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WARDEN_HELPERDIR})
+  install(TARGETS ${target} RUNTIME DESTINATION ${WARDEN_HELPERDIR} COMPONENT ${component})
+endfunction()

@@ -1,0 +1,27 @@
+/* Finds, checks and loads plugin files. */
+#ifndef CORE_LOADER_H
+#define CORE_LOADER_H
+
+#include <warden/plugin.h>
+
+#include "lib/error.h"
+#include "lib/list.h"
+
+struct module {
+    struct warden_plugin plugin; /* a copy at this build's size: what the plugin lacks is zero */
+    const struct warden_plugin *original;
+    char *path;
+    void *handle;
+};
+
+bool loader_valid_name(const char *name);
+/* Loads NAME from the first of `directories` that has it. */
+int loader_load(struct module *module, const char *name, const struct list *directories,
+                struct error *error) MUST_CHECK;
+/* Loads a file, which must be trusted and have a valid descriptor that carries the file's name. */
+int loader_load_file(struct module *module, const char *path, struct error *error) MUST_CHECK;
+void loader_unload(struct module *module);
+/* "filesystem", "network", "environment" or "audit"; NULL for another value. */
+const char *loader_kind_name(uint32_t kind);
+
+#endif

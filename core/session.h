@@ -1,0 +1,50 @@
+/* One use of a policy: a confined run, or an inspection that launches nothing. */
+#ifndef CORE_SESSION_H
+#define CORE_SESSION_H
+
+#include <warden/plugin.h>
+
+#include "core/policy.h"
+
+enum {
+    EXIT_TIMEOUT = 124,
+    EXIT_REFUSED = 125,
+    EXIT_NOT_EXECUTABLE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+struct request {
+    struct policy *policy;
+    /* The problems found so far, such as the policy's. The session adds its own. */
+    struct report *report;
+    const char *const *command;            /* NULL or empty: the policy's */
+    const char *const *plugin_directories; /* may be NULL */
+    bool trace;
+    /* A sink beside those that the policy or the defaults choose. May be NULL. */
+    struct sink_choice *extra_sink;
+    /* Sees each event, one at a time but on any thread, and each answer. May be NULL. */
+    void (*listen)(void *context, const struct warden_event *event);
+    /* Takes the notices that would go to stderr. May be NULL. */
+    void (*notice)(void *context, const char *message);
+    void *context;
+};
+
+/*
+ * Runs the command confined, and returns Warden's exit status. It refuses if `report` is not
+ * empty, and prints and records any refusal. `*started` says whether the command was released.
+ * Once it has been, this process has given up its stdin and stdout, and cannot start programs.
+ */
+int session_run(const struct request *request, bool *started);
+
+struct session;
+
+/* Loads and opens the plugins for a dry run. NULL only when memory ran out: look at the report. */
+struct session *session_open(const struct request *request) MUST_CHECK;
+/* Lets the plugins plan, and proves that every rule is claimed. */
+int session_plan(struct session *session) MUST_CHECK;
+/* Asks each open plugin; the answers go to `listen`. `question.size` need not be set. */
+int session_ask(struct session *session, struct warden_question question) MUST_CHECK;
+const struct warden_run *session_details(const struct session *session);
+void session_close(struct session *session);
+
+#endif

@@ -1,0 +1,15 @@
+/* A sandbox that has been built, seen from the supervisor. */
+#ifndef FS_BWRAP_SANDBOX_H
+#define FS_BWRAP_SANDBOX_H
+
+#include <sys/types.h>
+
+/* The descriptors stay open until the plugin closes. */
+struct sandbox {
+    pid_t init;  /* its first process, by the supervisor's numbering */
+    int user_ns; /* joining it gives every capability over `mount_ns` */
+    int mount_ns;
+    int root; /* O_PATH of the sandbox's "/" */
+};
+
+#endif

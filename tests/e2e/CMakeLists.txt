@@ -1,0 +1,15 @@
+# One ctest entry for each pytest file, so that they run side by side.
+if(WIN32)
+  return()
+endif()
+find_program(PYTEST NAMES pytest-3 pytest PATHS /usr/bin NO_DEFAULT_PATH)
+find_program(PYTEST NAMES pytest-3 pytest)
+
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file ${files})
+  get_filename_component(name ${file} NAME_WE)
+  string(REPLACE test_ e2e- name ${name})
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+                       ENVIRONMENT "WARDEN_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+endforeach()
