@@ -74,7 +74,9 @@ static bool asks_for_help(const char *word)
     return text_equal(word, "--help") || text_equal(word, "-h");
 }
 
-enum { WANTS_HELP = 1 };
+enum {
+    WANTS_HELP = 1
+};
 
 static int read_words(struct arguments *arguments, const char *const *words, struct error *error)
 {

@@ -3,6 +3,7 @@
 #define LIB_CLEANUP_H
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +12,6 @@
 #define MUST_CHECK __attribute__((warn_unused_result))
 #ifdef __MINGW32__
 #define PRINTF_LIKE(text, first) __attribute__((format(__MINGW_PRINTF_FORMAT, text, first)))
-#include <stdio.h>
 #else
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #endif
