@@ -27,7 +27,7 @@ struct view_mount {
 
 struct view {
     struct list mounts; /* of struct view_mount, parents before children */
-    struct table by_path;
+    struct table by_path; /* holds the mounts themselves */
 };
 
 /* The mount that decides a clean path with no link in it: the longest match. NULL if none does. */

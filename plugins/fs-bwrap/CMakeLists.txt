@@ -1,0 +1,1 @@
+warden_plugin(fs-bwrap DIRECTORIES guard observer budget LIBRARIES dep::seccomp)
