@@ -1,0 +1,34 @@
+// An MCP client on the official SDK. It reads one job as JSON from stdin:
+//   {"command": ["node", "server.js"], "env": {...}, "calls": [["tool", {arguments}], ...]}
+// starts the server, makes the calls in order, and prints the answers as JSON.
+import { readFileSync } from "node:fs";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+const patience = { timeout: 110_000 };
+
+async function call(client, name, input) {
+  try {
+    const result = await client.callTool({ name, arguments: input }, undefined, patience);
+    const text = result.content.map((part) => part.text ?? `[${part.type}]`).join("\n");
+    return { ok: !result.isError, text };
+  } catch (error) {
+    return { ok: false, text: error.message };
+  }
+}
+
+const job = JSON.parse(readFileSync(0, "utf8"));
+const [command, ...args] = job.command;
+const client = new Client({ name: "warden-tests", version: "1.0.0" });
+
+const started = performance.now();
+await client.connect(new StdioClientTransport({ command, args, env: job.env }), patience);
+const startMs = performance.now() - started;
+
+const { tools } = await client.listTools(undefined, patience);
+const results = [];
+for (const [name, input] of job.calls) {
+  results.push(await call(client, name, input));
+}
+await client.close();
+console.log(JSON.stringify({ tools: tools.map((tool) => tool.name), results, startMs }));
