@@ -1,0 +1,233 @@
+#include "lib/secret.h"
+
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+enum {
+    HIDDEN = SECRET_HIDDEN,
+    HIDDEN_FILE = SECRET_HIDDEN | SECRET_FILE_ONLY,
+    RUNS = SECRET_RUNS_LATER,
+    BOTH = SECRET_HIDDEN | SECRET_RUNS_LATER,
+};
+
+const struct secret secrets[] = {
+    /* A directory called .env is usually a virtualenv. */
+    {".env", HIDDEN_FILE, "environment file"},
+    {".env.*", HIDDEN_FILE, "environment file"},
+    {".env~", HIDDEN_FILE, "environment file"},
+    {"#.env*#", HIDDEN_FILE, "environment file"},
+    {".ssh", BOTH, "SSH keys"},
+    {".gnupg", BOTH, "GnuPG keys"},
+    {".aws", BOTH, "cloud credentials"},
+    {".azure", HIDDEN, "cloud credentials"},
+    {".config/gcloud", HIDDEN, "cloud credentials"},
+    {"~/.config/doctl", HIDDEN, "cloud credentials"},
+    {"~/.config/rclone", HIDDEN, "cloud credentials"},
+    {"~/.oci", HIDDEN, "cloud credentials"},
+    {"~/.boto", HIDDEN, "cloud credentials"},
+    {"~/.s3cfg", HIDDEN, "cloud credentials"},
+    {"~/.terraform.d/credentials.tfrc.json", HIDDEN, "cloud credentials"},
+    {"~/.vault-token", HIDDEN, "cloud credentials"},
+    {"~/AppData/Roaming/gcloud", HIDDEN, "cloud credentials"},
+    {".kube", BOTH, "Kubernetes credentials"},
+    {".docker/config.json", BOTH, "Docker credentials"},
+    {".dockercfg", HIDDEN, "Docker credentials"},
+    {"~/.config/containers/auth.json", HIDDEN, "Docker credentials"},
+    {".npmrc", BOTH, "package registry credentials"},
+    {".pypirc", HIDDEN, "package registry credentials"},
+    {"~/.yarnrc.yml", BOTH, "package registry credentials"},
+    {"~/.cargo/credentials", HIDDEN, "package registry credentials"},
+    {"~/.cargo/credentials.toml", HIDDEN, "package registry credentials"},
+    {"~/.gem/credentials", HIDDEN, "package registry credentials"},
+    {"~/.m2/settings.xml", HIDDEN, "package registry credentials"},
+    {"~/.config/pypoetry/auth.toml", HIDDEN, "package registry credentials"},
+    {".git-credentials", HIDDEN, "git credentials"},
+    {"~/.config/git/credentials", HIDDEN, "git credentials"},
+    {".config/gh", BOTH, "git credentials"},
+    {"~/.config/glab-cli", BOTH, "git credentials"},
+    {"~/.config/github-copilot", HIDDEN, "git credentials"},
+    {"~/AppData/Roaming/GitHub CLI", BOTH, "git credentials"},
+    {".netrc", HIDDEN, "saved passwords"},
+    {"~/_netrc", HIDDEN, "saved passwords"},
+    {".pgpass", HIDDEN, "saved passwords"},
+    {"~/.my.cnf", HIDDEN, "saved passwords"},
+    {"~/.bash_history", HIDDEN, "shell history"},
+    {"~/.zsh_history", HIDDEN, "shell history"},
+    {"~/.local/share/fish/fish_history", HIDDEN, "shell history"},
+
+    {"~/.mozilla", HIDDEN, "browser profile"},
+    {"~/.config/mozilla", HIDDEN, "browser profile"},
+    {"~/.thunderbird", HIDDEN, "browser profile"},
+    {"~/.config/google-chrome", HIDDEN, "browser profile"},
+    {"~/.config/chromium", HIDDEN, "browser profile"},
+    {"~/.config/microsoft-edge", HIDDEN, "browser profile"},
+    {"~/.config/BraveSoftware", HIDDEN, "browser profile"},
+    {"~/.config/vivaldi", HIDDEN, "browser profile"},
+    {"~/.config/opera", HIDDEN, "browser profile"},
+    {"~/snap/firefox", HIDDEN, "browser profile"},
+    {"~/snap/chromium", HIDDEN, "browser profile"},
+    {"~/.var/app/org.mozilla.firefox", HIDDEN, "browser profile"},
+    {"~/.var/app/com.google.Chrome", HIDDEN, "browser profile"},
+    {"~/.var/app/org.chromium.Chromium", HIDDEN, "browser profile"},
+    {"~/AppData/Roaming/Mozilla", HIDDEN, "browser profile"},
+    {"~/AppData/Local/Google/Chrome/User Data", HIDDEN, "browser profile"},
+    {"~/AppData/Local/Microsoft/Edge/User Data", HIDDEN, "browser profile"},
+    {"~/AppData/Local/BraveSoftware/Brave-Browser/User Data", HIDDEN, "browser profile"},
+    {"~/.local/share/keyrings", HIDDEN, "keyring"},
+    {"~/.local/share/kwalletd", HIDDEN, "keyring"},
+    {"~/.password-store", HIDDEN, "keyring"},
+    {"~/.pki", HIDDEN, "keyring"},
+    {"~/.Xauthority", HIDDEN, "keyring"},
+    {"~/AppData/Roaming/Microsoft/Credentials", HIDDEN, "keyring"},
+    {"~/AppData/Roaming/Microsoft/Protect", HIDDEN, "keyring"},
+    {"~/AppData/Local/Microsoft/Credentials", HIDDEN, "keyring"},
+
+    /* These hold the servers' tokens, and the commands that a client starts. */
+    {".mcp.json", BOTH, "MCP client configuration"},
+    {".cursor/mcp.json", BOTH, "MCP client configuration"},
+    {".vscode/mcp.json", BOTH, "MCP client configuration"},
+    {".zed/settings.json", BOTH, "MCP client configuration"},
+    {".gemini/settings.json", BOTH, "MCP client configuration"},
+    {".codex/config.toml", BOTH, "MCP client configuration"},
+    {"~/.claude.json", BOTH, "MCP client configuration"},
+    {"~/.claude.json.backup", HIDDEN, "MCP client configuration"},
+    {"~/.config/Claude", BOTH, "MCP client configuration"},
+    {"~/.config/Code/User/mcp.json", BOTH, "MCP client configuration"},
+    {"~/.config/zed/settings.json", BOTH, "MCP client configuration"},
+    {"~/.codeium/windsurf/mcp_config.json", BOTH, "MCP client configuration"},
+    {"~/AppData/Roaming/Claude", BOTH, "MCP client configuration"},
+    {"~/AppData/Roaming/Code/User/mcp.json", BOTH, "MCP client configuration"},
+    {"~/AppData/Roaming/Zed/settings.json", BOTH, "MCP client configuration"},
+    {"~/.claude/.credentials.json", HIDDEN, "MCP client credentials"},
+    {"~/.codex/auth.json", HIDDEN, "MCP client credentials"},
+    {"~/.gemini/oauth_creds.json", HIDDEN, "MCP client credentials"},
+    {"~/.mcp-auth", HIDDEN, "MCP client credentials"},
+
+    {".git/hooks", RUNS, "git hooks"},
+    {".husky", RUNS, "git hooks"},
+    {".pre-commit-config.yaml", RUNS, "git hooks"},
+    {".git/config", RUNS, "git configuration"},
+    {".gitconfig", RUNS, "git configuration"},
+    {"~/.config/git", RUNS, "git configuration"},
+    {".profile", RUNS, "shell start-up file"},
+    {".bashrc", RUNS, "shell start-up file"},
+    {".bash_profile", RUNS, "shell start-up file"},
+    {".bash_login", RUNS, "shell start-up file"},
+    {".bash_logout", RUNS, "shell start-up file"},
+    {".bash_aliases", RUNS, "shell start-up file"},
+    {".zshenv", RUNS, "shell start-up file"},
+    {".zprofile", RUNS, "shell start-up file"},
+    {".zshrc", RUNS, "shell start-up file"},
+    {".zlogin", RUNS, "shell start-up file"},
+    {".zlogout", RUNS, "shell start-up file"},
+    {".envrc", RUNS, "shell start-up file"},
+    {"~/.bashrc.d", RUNS, "shell start-up file"},
+    {"~/.config/fish", RUNS, "shell start-up file"},
+    {"~/Documents/PowerShell", RUNS, "shell start-up file"},
+    {"~/Documents/WindowsPowerShell", RUNS, "shell start-up file"},
+    {"~/.xprofile", RUNS, "session start-up file"},
+    {"~/.xinitrc", RUNS, "session start-up file"},
+    {"~/.config/autostart", RUNS, "session start-up file"},
+    {"~/.config/environment.d", RUNS, "session start-up file"},
+    {"~/.config/systemd", RUNS, "session start-up file"},
+    {"~/.local/share/systemd", RUNS, "session start-up file"},
+    {"~/AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup", RUNS,
+     "session start-up file"},
+    {"~/bin", RUNS, "programs on the PATH"},
+    {"~/.local/bin", RUNS, "programs on the PATH"},
+    {".vscode/tasks.json", RUNS, "editor tasks and settings"},
+    {".vscode/launch.json", RUNS, "editor tasks and settings"},
+    {".vscode/settings.json", RUNS, "editor tasks and settings"},
+    {".zed/tasks.json", RUNS, "editor tasks and settings"},
+    {".idea", RUNS, "editor tasks and settings"},
+    {"~/.config/Code/User/settings.json", RUNS, "editor tasks and settings"},
+    {"~/.config/Code/User/tasks.json", RUNS, "editor tasks and settings"},
+    {"~/.vimrc", RUNS, "editor tasks and settings"},
+    {"~/.config/nvim", RUNS, "editor tasks and settings"},
+    {".claude/settings.json", RUNS, "agent hooks"},
+    {".claude/settings.local.json", RUNS, "agent hooks"},
+    {".claude/hooks", RUNS, "agent hooks"},
+    {".cursor/hooks.json", RUNS, "agent hooks"},
+};
+
+const size_t secret_count = COUNT(secrets);
+
+static const char *const samples[] = {".env*.example", ".env*.sample", ".env*.template", NULL};
+
+static const char *const skipped[] = {
+    "node_modules", "bower_components", ".pnpm-store", ".yarn", ".npm",   ".nvm",
+    ".venv",        "site-packages",    "__pycache__", ".tox",  ".pyenv", ".conda",
+    ".cargo",       ".rustup",          ".gradle",     ".m2",   ".cache", ".git",
+    NULL,
+};
+
+static bool is_among(const char *name, const char *const *patterns)
+{
+    while (*patterns && !text_match_until(*patterns, name, '/', os_names_ignore_case))
+        patterns++;
+    return *patterns != NULL;
+}
+
+/* The start of the component that ends at `end`. */
+static const char *component_before(const char *text, const char *end)
+{
+    while (end > text && end[-1] != '/')
+        end--;
+    return end;
+}
+
+/* Compares from the last component back. Returns where in `path` the match begins, or NULL. */
+static const char *match_tail(const char *pattern, const char *path, const char *end)
+{
+    const char *part = pattern + strlen(pattern);
+    for (;; part--, end--) {
+        part = component_before(pattern, part);
+        end = component_before(path, end);
+        if (!text_match_until(part, end, '/', os_names_ignore_case))
+            return NULL;
+        if (part == pattern)
+            return end;
+        if (end == path)
+            return NULL;
+    }
+}
+
+/* The row for the part of `path` before `end`. */
+static const struct secret *find_row(const char *home, const char *path, const char *end,
+                                     bool is_directory)
+{
+    const char *in_home = home ? path_below(home, path) : NULL;
+    if (is_among(component_before(path, end), samples))
+        return NULL;
+    for (const struct secret *row = secrets; row < secrets + secret_count; row++) {
+        bool anchored = row->pattern[0] == '~';
+        if ((anchored && !in_home) || (is_directory && (row->flags & SECRET_FILE_ONLY)))
+            continue;
+        const char *start = match_tail(row->pattern + (anchored ? 2 : 0), path, end);
+        if (start && (!anchored || start == in_home))
+            return row;
+    }
+    return NULL;
+}
+
+const struct secret *secret_named(const char *home, const char *path, bool is_directory)
+{
+    return find_row(home, path, path + strlen(path), is_directory);
+}
+
+const struct secret *secret_covering(const char *home, const char *path, unsigned flags)
+{
+    for (const char *end = path + os_root_length(path); *end;) {
+        end += 1 + strcspn(end + 1, "/");
+        const struct secret *row = find_row(home, path, end, *end != '\0');
+        if (row && (row->flags & flags))
+            return row;
+    }
+    return NULL;
+}
+
+bool secret_skips(const char *name)
+{
+    return is_among(name, skipped);
+}
