@@ -1,0 +1,24 @@
+/* The thread that waits in an observed call. All that is read from it is untrusted. */
+#ifndef FS_BWRAP_OBSERVER_CALLER_H
+#define FS_BWRAP_OBSERVER_CALLER_H
+
+#include <limits.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "lib/cleanup.h"
+
+struct identity {
+    pid_t thread; /* 0 while nobody is described */
+    pid_t process;
+    char name[NAME_MAX + 1];
+};
+
+int caller_read(pid_t thread, uint64_t address, void *bytes, size_t length) MUST_CHECK;
+int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX]) MUST_CHECK;
+/* What a descriptor, or AT_FDCWD, stands for: a path in the sandbox, or such as "socket:[7]". */
+int caller_descriptor(pid_t thread, int fd, char target[PATH_MAX]) MUST_CHECK;
+/* Does nothing if `identity` describes this thread already. */
+void caller_identify(pid_t thread, struct identity *identity);
+
+#endif

@@ -1,0 +1,233 @@
+#include "plugins/fs-bwrap/observer.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "lib/plugin.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/observer/witness.h"
+
+/* Linux 6.6. */
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
+#endif
+
+struct observer {
+    const struct warden_host *host;
+    const struct warden_rule *rule; /* audit.files, if the policy sets it */
+    enum level level;
+    int listener;
+    int stop;
+    bool running;
+    pthread_t thread;
+    struct calls calls;
+    struct witness witness;
+};
+
+/* What keeps this machine from having an observer, as far as it shows before there is a filter. */
+static const char *find_obstacle(void)
+{
+    char byte = 0;
+    char scope = 0;
+    if (syscall(SYS_openat2, AT_FDCWD, NULL, NULL, 0) < 0 && errno != EINVAL)
+        return "openat2 is missing or blocked; it came with Linux 5.6";
+    if (caller_read(getpid(), (uintptr_t)&scope, &byte, 1) < 0)
+        return "process_vm_readv is missing or blocked";
+    cleanup_fd int yama = open("/proc/sys/kernel/yama/ptrace_scope", O_RDONLY | O_CLOEXEC);
+    if (yama >= 0 && read(yama, &scope, 1) == 1 && scope == '3')
+        return "kernel.yama.ptrace_scope is 3, so no process can read another's arguments";
+    return NULL;
+}
+
+static const char *listener_obstacle(int code)
+{
+    return code == EBUSY ? "something around Warden, such as a container's runtime, holds the one "
+                           "seccomp listener that a process can have"
+                         : "the kernel gives no seccomp listener";
+}
+
+static int go_without(struct observer *observer, const char *obstacle)
+{
+    const struct warden_host *host = observer->host;
+    if (observer->rule || observer->level == LEVEL_TRACE)
+        return plugin_error(host, observer->rule, "cannot observe file accesses: %s", obstacle);
+    observer->level = LEVEL_OFF;
+    plugin_notice(host, NULL, "file denials are enforced but will not be logged: %s", obstacle);
+    return WARDEN_OK;
+}
+
+static enum level choose_level(const struct warden_host *host, const struct warden_rule *rule)
+{
+    if (host->run->flags & WARDEN_RUN_TRACE)
+        return LEVEL_TRACE;
+    if (!rule || text_equal(rule->value, "opens"))
+        return LEVEL_OPENS;
+    return text_equal(rule->value, "off") ? LEVEL_OFF : LEVEL_ALL;
+}
+
+struct observer *observer_plan(const struct warden_host *host, const struct view *view,
+                               struct guard *guard)
+{
+    cleanup_free struct observer *observer = calloc(1, sizeof *observer);
+    if (!observer) {
+        host->error(host, NULL, "out of memory");
+        return NULL;
+    }
+    const struct warden_rule *rule = host->rule(host, "audit.files", 0);
+    plugin_claim_all(host, "audit.files");
+    observer->host = observer->witness.host = host;
+    observer->rule = rule && !text_equal(rule->origin, "default") ? rule : NULL;
+    observer->level = choose_level(host, rule);
+    observer->listener = observer->stop = -1;
+    observer->witness.world = (struct world){view, guard, host->run->home, -1};
+    const char *obstacle = observer->level == LEVEL_OFF ? NULL : find_obstacle();
+    if (obstacle && go_without(observer, obstacle) != WARDEN_OK)
+        return NULL;
+    calls_select(&observer->calls, observer->level);
+    return steal(&observer);
+}
+
+int observer_filter(const struct observer *observer, struct buffer *program)
+{
+    if (observer->level != LEVEL_OFF)
+        calls_compile(&observer->calls, program);
+    return program->failed ? observer->host->error(observer->host, NULL, "out of memory")
+                           : WARDEN_OK;
+}
+
+/* The call goes on whatever was seen: its arguments can change, so they must decide nothing. */
+static int let_continue(int listener, uint64_t id, struct error *error)
+{
+    struct seccomp_notif_resp response = {.id = id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    while (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 && errno != ENOENT)
+        if (errno != EINTR)
+            return error_errno(error, "cannot answer a call");
+    return 0;
+}
+
+/*
+ * The event goes out before the answer, so a flood is slowed to the pace of the log. ENOENT means
+ * that a signal has ended the call.
+ */
+static int serve_call(struct observer *observer, struct error *error)
+{
+    struct seccomp_notif notification = {0};
+    if (ioctl(observer->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
+        return errno == ENOENT || errno == EINTR ? 0 : error_errno(error, "cannot receive a call");
+    const struct call *call =
+        calls_find(&observer->calls, notification.data.arch, notification.data.nr);
+    if (call && witness_call(&observer->witness, call, &notification, error) < 0)
+        return -1;
+    return let_continue(observer->listener, notification.id, error);
+}
+
+static int serve(struct observer *observer, struct error *error)
+{
+    struct pollfd sources[] = {{observer->listener, POLLIN}, {observer->stop, POLLIN}};
+    for (;;) {
+        if (poll(sources, COUNT(sources), -1) < 0) {
+            if (errno != EINTR)
+                return error_errno(error, "cannot wait for calls");
+        } else if (sources[1].revents || (sources[0].revents & POLLHUP)) {
+            return 0;
+        } else if ((sources[0].revents & POLLIN) && serve_call(observer, error) < 0) {
+            return -1;
+        }
+    }
+}
+
+/* After a failure the listener stays open, so the sandbox waits in its calls until it is killed. */
+static void *run_thread(void *context)
+{
+    struct observer *observer = context;
+    struct error error;
+    if (serve(observer, &error) < 0) {
+        error_prefix(&error, "the file observer stopped");
+        observer->host->fail(observer->host, error.message);
+    }
+    return NULL;
+}
+
+int observer_start(struct observer *observer, const struct sandbox *sandbox, int listener)
+{
+    if (observer->level == LEVEL_OFF)
+        return WARDEN_OK;
+    if (listener < 0)
+        return go_without(observer, listener_obstacle(-listener));
+    observer->listener = listener;
+    observer->witness.world.root = sandbox->root;
+    /* Caller and observer then take turns on one CPU. An older kernel is only slower. */
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    observer->stop = eventfd(0, EFD_CLOEXEC);
+    int code =
+        observer->stop < 0 ? errno : pthread_create(&observer->thread, NULL, run_thread, observer);
+    if (code != 0)
+        return plugin_error(observer->host, NULL, "cannot start the file observer: %s",
+                            strerror(code));
+    observer->running = true;
+    return WARDEN_OK;
+}
+
+void observer_free(struct observer *observer)
+{
+    if (!observer)
+        return;
+    if (observer->running) {
+        eventfd_write(observer->stop, 1);
+        pthread_join(observer->thread, NULL);
+    }
+    close_fd(&observer->listener);
+    close_fd(&observer->stop);
+    free(observer);
+}
+
+int observer_explain(struct observer *observer, const struct warden_question *question)
+{
+    struct error error;
+    enum access access = text_equal(question->action, "write") ? ACCESS_CREATE : ACCESS_READ;
+    if (witness_explain(&observer->witness, question->resource, access, &error) < 0)
+        return observer->host->error(observer->host, NULL, error.message);
+    return WARDEN_OK;
+}
+
+/* A filter cannot be taken off again, so a child tries. Returns 0, or the errno that it met. */
+static int try_listener(void)
+{
+    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    struct sock_fprog program = {1, &allow};
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0) {
+        bool loaded = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                              SECCOMP_FILTER_FLAG_NEW_LISTENER, &program) >= 0;
+        _exit(loaded ? 0 : errno);
+    }
+    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        return errno;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+}
+
+int observer_diagnose(const struct warden_host *host)
+{
+    const char *obstacle = find_obstacle();
+    int code = obstacle ? 0 : try_listener();
+    if (code != 0)
+        obstacle = listener_obstacle(code);
+    struct warden_event event = {
+        .flags = obstacle ? 0 : WARDEN_EVENT_ALLOWED,
+        .type = "plugin",
+        .action = "file observer",
+        .resource = obstacle ? "not available" : "seccomp notifications",
+        .reason = obstacle ? obstacle : "file denials are logged",
+    };
+    return plugin_emit(host, event);
+}

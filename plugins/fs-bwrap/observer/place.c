@@ -1,0 +1,253 @@
+#include "plugins/fs-bwrap/observer/place.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "lib/path.h"
+#include "lib/text.h"
+
+enum {
+    LINK_LIMIT = 40 /* the kernel's */
+};
+
+struct walk {
+    const struct world *world;
+    const struct lookup *lookup;
+    struct place *place;
+    const char *root;
+    const char *rest; /* of `pending`: the components that are still to come */
+    char pending[PATH_MAX];
+    char target[PATH_MAX]; /* if `place` is a link */
+    int links;
+};
+
+bool mount_is_shared(const struct view_mount *mount)
+{
+    return mount && mount->source && text_equal(mount->source, mount->path);
+}
+
+static const char *from_root(const char *path)
+{
+    return path[1] ? path + 1 : ".";
+}
+
+int place_open(const struct world *world, const char *path, int flags)
+{
+    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC,
+                           .resolve = RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH};
+    return (int)syscall(SYS_openat2, world->root, from_root(path), &how, sizeof how);
+}
+
+/* Adds "/name" to a path, unless the name is empty. */
+static int append(char path[PATH_MAX], const char *name, size_t length)
+{
+    size_t end = strlen(path);
+    if (end + length + 2 > PATH_MAX)
+        return -1;
+    if (length > 0 && end > 0 && path[end - 1] != '/')
+        path[end++] = '/';
+    memcpy(path + end, name, length);
+    path[end + length] = '\0';
+    return 0;
+}
+
+static int join(char path[PATH_MAX], const char *first, const char *second)
+{
+    path[0] = '\0';
+    return append(path, first, strlen(first)) < 0 ? -1 : append(path, second, strlen(second));
+}
+
+static void drop_name(char *path)
+{
+    char *slash = strrchr(path, '/');
+    slash[slash == path] = '\0';
+}
+
+static bool is_dots(const char *name, size_t length, size_t count)
+{
+    return length == count && strspn(name, ".") == count;
+}
+
+static mode_t look_at(int directory, const char *path, char target[PATH_MAX])
+{
+    struct stat status;
+    if (fstatat(directory, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0)
+        return 0;
+    if (S_ISLNK(status.st_mode)) {
+        ssize_t length = readlinkat(directory, path, target, PATH_MAX - 1);
+        if (length <= 0)
+            return 0;
+        target[length] = '\0';
+    }
+    return status.st_mode & S_IFMT;
+}
+
+/* The supervisor is not in the sandbox's /proc, so it finds the caller's "self" in its own. */
+static mode_t look_in_sandbox(struct walk *walk)
+{
+    const char *path = walk->place->path;
+    const char *own = path_below("/proc/self", path);
+    if (!own && !(own = path_below("/proc/thread-self", path)))
+        return look_at(walk->world->root, from_root(path), walk->target);
+    char outside[PATH_MAX];
+    int length = snprintf(outside, sizeof outside, "/proc/%d/%s", walk->lookup->thread, own);
+    return length < PATH_MAX ? look_at(AT_FDCWD, outside, walk->target) : 0;
+}
+
+static bool leads_to_mount(const struct view *view, const char *path)
+{
+    for (size_t i = 0; i < view->mounts.count; i++)
+        if (path_below(path, ((const struct view_mount *)view->mounts.items[i])->path))
+            return true;
+    return false;
+}
+
+static mode_t look_in_view(struct walk *walk)
+{
+    const struct view_mount *mount = walk->place->mount;
+    const char *path = walk->place->path;
+    char source[PATH_MAX];
+    if (mount && text_equal(mount->path, path))
+        return mount->is_directory ? S_IFDIR : S_IFREG;
+    if (leads_to_mount(walk->world->view, path))
+        return S_IFDIR;
+    if (!mount && look_at(AT_FDCWD, path, walk->target) == S_IFLNK)
+        return S_IFLNK;
+    if (!mount || !mount->source || join(source, mount->source, path_below(mount->path, path)) < 0)
+        return 0;
+    return look_at(AT_FDCWD, source, walk->target);
+}
+
+/* A new file in a folder of the sandbox's own has nothing to do with the host's of that name. */
+static bool host_matters(const struct walk *walk)
+{
+    const struct view_mount *mount = walk->place->mount;
+    if (path_below("/proc", walk->place->path))
+        return false;
+    return !(access_creates(walk->lookup->access) && mount && mount->writable &&
+             !mount_is_shared(mount));
+}
+
+static void look(struct walk *walk)
+{
+    struct place *place = walk->place;
+    place->mount = view_find(walk->world->view, place->path);
+    place->type = 0;
+    if (place->has_parent)
+        place->type = walk->world->root >= 0 ? look_in_sandbox(walk) : look_in_view(walk);
+    place->inside = place->type != 0;
+    if (!place->inside && place->has_parent && host_matters(walk))
+        place->type = look_at(AT_FDCWD, place->path, walk->target);
+}
+
+/* Goes to a directory that is known to have no link in its path. */
+static void arrive(struct walk *walk)
+{
+    walk->place->has_parent = true;
+    look(walk);
+}
+
+static int start_over(struct walk *walk, const char *first, const char *second)
+{
+    char pending[PATH_MAX];
+    if (join(pending, first, second) < 0 || join(walk->pending, pending, "") < 0)
+        return -1;
+    walk->rest = walk->pending;
+    if (*pending == '/' && join(walk->place->path, walk->root, "") < 0)
+        return -1;
+    arrive(walk);
+    return 0;
+}
+
+static int follow_link(struct walk *walk)
+{
+    struct place *place = walk->place;
+    bool tells_more = !*place->alias || (!place->inside && !place->alias_missing);
+    if (tells_more && !path_below("/proc", place->path)) {
+        place->alias_missing = !place->inside;
+        if (join(place->alias, place->path, walk->rest) < 0)
+            return -1;
+    }
+    drop_name(place->path);
+    return ++walk->links > LINK_LIMIT ? -1 : start_over(walk, walk->target, walk->rest);
+}
+
+static int go_up(struct walk *walk)
+{
+    struct place *place = walk->place;
+    if (place->type != S_IFDIR && walk->world->root >= 0)
+        return -1;
+    if (place->type && !place->inside && !*place->passage)
+        memcpy(place->passage, place->path, strlen(place->path) + 1);
+    if (!text_equal(place->path, walk->root))
+        drop_name(place->path);
+    arrive(walk);
+    return 0;
+}
+
+static int go_down(struct walk *walk, const char *name, size_t length)
+{
+    struct place *place = walk->place;
+    if (append(place->path, name, length) < 0)
+        return -1;
+    place->has_parent = place->type == S_IFDIR;
+    look(walk);
+    if (place->type != S_IFLNK)
+        return 0;
+    /* A link such as /proc/self/fd/1 opens what the process has already, wherever that lies. */
+    bool follow = walk->lookup->follow && !path_below("/proc", place->path);
+    return *walk->rest || follow ? follow_link(walk) : 0;
+}
+
+int place_find(const struct world *world, const struct lookup *lookup, struct place *place)
+{
+    struct walk walk = {.world = world, .lookup = lookup, .place = place};
+    walk.root = lookup->in_root ? lookup->base : "/";
+    place->alias[0] = place->passage[0] = '\0';
+    place->alias_missing = false;
+    if (join(place->path, lookup->base, "") < 0 || start_over(&walk, lookup->path, "") < 0)
+        return -1;
+    while (*walk.rest) {
+        const char *name = walk.rest;
+        size_t length = strcspn(name, "/");
+        walk.rest += length + strspn(name + length, "/");
+        if (length == 0 || is_dots(name, length, 1))
+            continue;
+        if ((is_dots(name, length, 2) ? go_up(&walk) : go_down(&walk, name, length)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Makes a clean path of a lookup that has no "..". Returns how many names it added, or -1. */
+static int spell_out(const struct lookup *lookup, char path[PATH_MAX])
+{
+    int names = 0;
+    if (lookup->in_root || join(path, *lookup->path == '/' ? "/" : lookup->base, "") < 0)
+        return -1;
+    for (const char *name = lookup->path; *name; name += strspn(name, "/")) {
+        size_t length = strcspn(name, "/");
+        bool adds = length > 0 && !is_dots(name, length, 1);
+        if (is_dots(name, length, 2) || (adds && append(path, name, length) < 0))
+            return -1;
+        names += adds;
+        name += length;
+    }
+    return names;
+}
+
+bool place_is_shared(const struct world *world, const struct lookup *lookup, struct place *place)
+{
+    int names = spell_out(lookup, place->path);
+    if (names < 0)
+        return false;
+    place->mount = view_find(world->view, place->path);
+    if (!mount_is_shared(place->mount))
+        return false;
+    if (names == 0 || (names == 1 && !lookup->follow))
+        return true;
+    cleanup_fd int fd = place_open(world, place->path, O_PATH | (lookup->follow ? 0 : O_NOFOLLOW));
+    return fd >= 0 || errno == ENOENT || errno == ENOTDIR;
+}

@@ -1,0 +1,52 @@
+/* Follows a path as the sandbox would, and on through the host where the sandbox's view ends. */
+#ifndef FS_BWRAP_OBSERVER_PLACE_H
+#define FS_BWRAP_OBSERVER_PLACE_H
+
+#include <limits.h>
+
+#include "plugins/fs-bwrap/guard.h"
+#include "plugins/fs-bwrap/observer/access.h"
+
+struct world {
+    const struct view *view;
+    struct guard *guard;
+    const char *home;
+    int root; /* the sandbox's "/"; -1 where none runs, and the view must stand in for it */
+};
+
+struct lookup {
+    pid_t thread;     /* who asks, for /proc/self */
+    const char *base; /* where a relative path starts; it has no link in it */
+    const char *path;
+    enum access access;
+    bool follow;  /* a link at the end */
+    bool in_root; /* `base` counts as the root, as with RESOLVE_IN_ROOT */
+};
+
+/* Where a lookup ends. */
+struct place {
+    char path[PATH_MAX];            /* clean, with no link in it */
+    const struct view_mount *mount; /* the one that decides it, or NULL */
+    mode_t type;                    /* its S_IFMT bits; 0 if it exists nowhere */
+    bool inside;                    /* it exists in the sandbox */
+    bool has_parent;                /* its directory exists, there or on the host */
+    char alias[PATH_MAX];           /* if a link led here, the name through that link; else "" */
+    bool alias_missing;             /* only the host has that link */
+    char passage[PATH_MAX];         /* a directory left by ".." that only the host has, or "" */
+};
+
+/* Fails where the kernel would too: on a loop of links, or on a name that is too long. */
+int place_find(const struct world *world, const struct lookup *lookup,
+               struct place *place) MUST_CHECK;
+/*
+ * The short cut for the common case, in at most two system calls: true if the lookup meets no link
+ * and stays where the sandbox sees just what the host has. Then only `path` and `mount` are set.
+ */
+bool place_is_shared(const struct world *world, const struct lookup *lookup, struct place *place);
+/* Opens a clean path of the sandbox. It follows no link, so it cannot be led to the host. */
+int place_open(const struct world *world, const char *path, int flags);
+
+/* Whether the mount shows the host's own files, under their own names. */
+bool mount_is_shared(const struct view_mount *mount);
+
+#endif

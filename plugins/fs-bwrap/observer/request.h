@@ -1,0 +1,27 @@
+/* An observed call, with its arguments fetched from the caller. */
+#ifndef FS_BWRAP_OBSERVER_REQUEST_H
+#define FS_BWRAP_OBSERVER_REQUEST_H
+
+#include <linux/seccomp.h>
+
+#include "plugins/fs-bwrap/observer/calls.h"
+#include "plugins/fs-bwrap/observer/place.h"
+
+struct request {
+    const struct call *call;
+    pid_t thread;
+    uint64_t arguments[7]; /* counted from 1, as in `struct call` */
+    size_t count;          /* of lookups */
+    struct lookup lookups[2];
+    uint16_t port; /* of an Internet socket address; else 0 */
+    char paths[2][PATH_MAX];
+    char bases[2][PATH_MAX];
+};
+
+/* Fails if the call names nothing, or its arguments cannot be read. */
+int request_decode(struct request *request, const struct call *call,
+                   const struct seccomp_notif *notification) MUST_CHECK;
+/* Replaces the first path by the interpreter that a script names at its start. */
+int request_interpreter(struct request *request, const char *start, size_t length) MUST_CHECK;
+
+#endif

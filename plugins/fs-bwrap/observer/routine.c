@@ -1,0 +1,58 @@
+#include "plugins/fs-bwrap/observer/routine.h"
+
+#include "lib/path.h"
+#include "lib/text.h"
+
+/* docs/denials.md lists these. */
+static const struct {
+    const char *pattern;
+    bool also_writes;
+} routines[] = {
+    /* Runtimes size their heaps and thread pools, and browsers look for hardware. */
+    {"/sys/fs/cgroup/**"},
+    {"/sys/devices/system/**"},
+    {"/sys/devices/virtual/dmi/**"},
+    {"/sys/kernel/mm/**"},
+    {"/sys/bus/pci/**"},
+    {"/sys/fs/selinux/**"},
+    {"/etc/selinux/**"},
+    /* The C library asks the host's name services, and goes on without them. */
+    {"/run/nscd/**"},
+    {"/run/systemd/**"},
+    {"/var/lib/sss/**"},
+    {"/etc/ld.so.preload"},
+    {"/etc/gai.conf"},
+    {"/etc/host.conf"},
+    {"/etc/netsvc.conf"},
+    {"/etc/locale.alias"},
+    /* Optional settings and descriptions of the machine. */
+    {"/etc/machine-id"},
+    {"/var/lib/dbus/machine-id"},
+    {"/etc/*-release"},
+    {"/etc/debian_version"},
+    {"/etc/inputrc"},
+    {"/etc/bash.bashrc"},
+    {"/etc/terminfo/**"},
+    {"/var/cache/fontconfig/**", true},
+    /* Caches that a program fills for itself when it finds them empty. */
+    {"~/.npm/_*/**"},
+    {"~/.cache/uv/**"},
+    {"~/.cache/pip/**"},
+    {"~/.cache/node/**"},
+    {"~/.cache/fontconfig/**"},
+    {"**/__pycache__/**", true},
+};
+
+bool routine_denial(const char *home, const char *path, bool writes)
+{
+    const char *in_home = path_below(home, path);
+    for (size_t i = 0; i < COUNT(routines); i++) {
+        const char *of_home = text_after(routines[i].pattern, "~/");
+        if (writes && !routines[i].also_writes)
+            continue;
+        if (of_home ? in_home && path_match(of_home, in_home)
+                    : path_match(routines[i].pattern, path))
+            return true;
+    }
+    return false;
+}

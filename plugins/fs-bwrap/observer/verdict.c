@@ -1,0 +1,179 @@
+#include "plugins/fs-bwrap/observer/verdict.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "lib/path.h"
+#include "lib/text.h"
+
+/* The sandbox has its own of these, and no grant puts the host's there. */
+static const char *const kernel_trees[] = {"/proc", "/dev"};
+
+static size_t parent_length(const char *path)
+{
+    size_t length = (size_t)(strrchr(path, '/') - path);
+    return length ? length : 1;
+}
+
+/* A read-only mount still lets a device, a pipe or a socket be written. */
+static bool needs_writable(const struct place *place, enum access access)
+{
+    bool special = place->inside && !S_ISREG(place->type) && !S_ISDIR(place->type);
+    return access_writes(access) && (!special || access_relinks(access));
+}
+
+/*
+ * The guard judges by name, and does not reach every file that has such a name: its search has a
+ * depth. So in a running sandbox, look whether the cover is really there.
+ */
+static bool cover_holds(const struct world *world, const char *path, enum cover cover)
+{
+    cleanup_fd int fd = world->root < 0 ? -1 : place_open(world, path, O_PATH | O_NOFOLLOW);
+    struct statvfs mount;
+    struct stat inside;
+    struct stat outside;
+    if (fd < 0)
+        return true;
+    if (cover == COVER_READ_ONLY)
+        return fstatvfs(fd, &mount) < 0 || (mount.f_flag & ST_RDONLY);
+    return fstat(fd, &inside) < 0 || lstat(path, &outside) < 0 || inside.st_dev != outside.st_dev ||
+           inside.st_ino != outside.st_ino;
+}
+
+static bool is_covered(const struct world *world, const char *path, enum cover cover, bool writes)
+{
+    return (cover == COVER_HIDDEN || (cover == COVER_READ_ONLY && writes)) &&
+           cover_holds(world, path, cover);
+}
+
+/* Judges one name: the place itself, or the directory that a change to it would alter. */
+static struct verdict judge(const struct world *world, const char *path, bool host_only,
+                            bool writes)
+{
+    struct verdict verdict = {.mount = view_find(world->view, path)};
+    bool shared = mount_is_shared(verdict.mount);
+    if (shared || host_only || !verdict.mount)
+        verdict.guard = guard_judge(world->guard, path);
+    if (is_covered(world, path, verdict.guard.cover, writes))
+        verdict.ruling = RULING_COVERED;
+    else if (!verdict.mount)
+        verdict.ruling = RULING_UNGRANTED;
+    else if (!shared && host_only)
+        verdict.ruling = RULING_SHADOWED;
+    else if (writes && !verdict.mount->writable)
+        verdict.ruling = RULING_READ_ONLY;
+    return verdict;
+}
+
+static struct verdict judge_directory(const struct world *world, const char *path)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%.*s", (int)parent_length(path), path);
+    struct verdict verdict = judge(world, parent, false, true);
+    verdict.on_directory = true;
+    return verdict;
+}
+
+struct verdict verdict_reach(const struct world *world, const struct place *place,
+                             enum access access)
+{
+    bool host_only = place->type && !place->inside;
+    struct verdict verdict = judge(world, place->path, host_only, needs_writable(place, access));
+    bool is_new = access_creates(access) && !place->type;
+    /* A name that does not exist cannot be covered, so its directory decides. */
+    if (is_new || (access_relinks(access) && verdict.ruling != RULING_COVERED)) {
+        struct verdict outer = judge_directory(world, place->path);
+        if (outer.ruling == RULING_ALLOWED && !is_new)
+            outer = verdict;
+        else if (outer.ruling != RULING_ALLOWED && verdict.ruling == RULING_COVERED)
+            outer.guard = verdict.guard;
+        verdict = outer;
+    }
+    if (verdict.ruling == RULING_ALLOWED && (place->alias_missing || *place->passage))
+        verdict.ruling = RULING_CUT_OFF;
+    return verdict;
+}
+
+bool verdict_is_plain(const struct world *world, const struct place *place, enum access access)
+{
+    const struct view_mount *mount = place->mount;
+    if (access_writes(access) && (!mount->writable || text_equal(mount->path, place->path)))
+        return false;
+    enum cover cover = guard_judge(world->guard, place->path).cover;
+    return cover == COVER_NONE || (cover == COVER_READ_ONLY && !access_writes(access));
+}
+
+bool verdict_matters(const struct place *place, enum access access)
+{
+    if (access == ACCESS_MAKE || access == ACCESS_MKDIR)
+        return place->has_parent && !place->inside;
+    return place->type || (access_creates(access) && place->has_parent);
+}
+
+static void name_mount(const struct view_mount *mount, struct buffer *out)
+{
+    if (mount->rule)
+        buffer_printf(out, "%s: %s (%s)", mount->rule->key, mount->rule->text, mount->rule->origin);
+    else
+        buffer_printf(out, "%s (%s)", mount->path, mount->reason);
+}
+
+void verdict_reason(const struct verdict *verdict, struct buffer *out)
+{
+    static const struct {
+        const char *text;
+        bool names_mount;
+    } reasons[] = {
+        [RULING_ALLOWED] = {"allowed by ", true},
+        [RULING_UNGRANTED] = {"no grant covers it (filesystem.default: deny)", false},
+        [RULING_READ_ONLY] = {"read-only under ", true},
+        [RULING_SHADOWED] = {"not granted, and the sandbox has its own ", true},
+        [RULING_CUT_OFF] = {"the way to it is not granted (filesystem.default: deny)", false},
+    };
+    if (verdict->ruling == RULING_COVERED) {
+        buffer_text(out, verdict->guard.reason);
+        return;
+    }
+    buffer_text(out, reasons[verdict->ruling].text);
+    if (reasons[verdict->ruling].names_mount)
+        name_mount(verdict->mount, out);
+}
+
+/* A grant gives no more than the user has on the host. */
+static bool can_be_granted(const char *path, bool writes)
+{
+    for (size_t i = 0; i < COUNT(kernel_trees); i++)
+        if (path_below(kernel_trees[i], path))
+            return false;
+    return !path_is_root(path) &&
+           (faccessat(AT_FDCWD, path, writes ? W_OK : R_OK, 0) == 0 || errno == ENOENT);
+}
+
+/* Warden makes a missing write grant as a directory, unless its name looks like a file's. */
+static bool grants_itself(const struct place *place, enum access access)
+{
+    return access == ACCESS_MKDIR && (place->type || !strchr(path_name(place->path), '.'));
+}
+
+const char *verdict_grant(const struct verdict *verdict, const struct place *place,
+                          enum access access, struct buffer *out)
+{
+    if (verdict->ruling == RULING_COVERED && !verdict->guard.grantable)
+        return NULL;
+    bool by_passage = verdict->ruling == RULING_CUT_OFF && !place->alias_missing;
+    bool writes = access_writes(access) && !by_passage;
+    /* The grant of a link gives both the link and what it leads to. */
+    const char *name = place->alias_missing ? place->alias : place->path;
+    cleanup_free char *path = path_clean("/", by_passage ? place->passage : name);
+    if (!path) {
+        out->failed = true;
+        return NULL;
+    }
+    if (verdict->on_directory && !by_passage && !grants_itself(place, access))
+        path[parent_length(path)] = '\0';
+    if (!can_be_granted(path, writes))
+        return NULL;
+    buffer_text(out, path);
+    return writes ? "filesystem.write" : "filesystem.read";
+}
