@@ -1,0 +1,55 @@
+#include "lib/windows/security.h"
+
+static BOOL read_descriptor(HANDLE file, struct security *security, DWORD *size)
+{
+    free(security->descriptor);
+    security->descriptor = malloc(*size);
+    SetLastError(ERROR_NOT_ENOUGH_MEMORY);
+    return security->descriptor &&
+           GetKernelObjectSecurity(file, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION,
+                                   security->descriptor, *size, size);
+}
+
+int security_read(HANDLE file, struct security *security)
+{
+    for (DWORD size = 1024; !read_descriptor(file, security, &size);)
+        if (GetLastError() != ERROR_INSUFFICIENT_BUFFER)
+            return win_failed();
+    BOOL present = FALSE;
+    BOOL defaulted = FALSE;
+    if (!GetSecurityDescriptorOwner(security->descriptor, &security->owner, &defaulted) ||
+        !GetSecurityDescriptorDacl(security->descriptor, &present, &security->list, &defaulted))
+        return win_failed();
+    if (!present)
+        security->list = NULL;
+    return 0;
+}
+
+void security_free(struct security *security)
+{
+    free(security->descriptor);
+    *security = (struct security){0};
+}
+
+ACE_HEADER *security_entry(const struct security *security, DWORD index)
+{
+    void *entry = NULL;
+    bool exists = security->list && index < security->list->AceCount;
+    return exists && GetAce(security->list, index, &entry) ? entry : NULL;
+}
+
+PSID security_grantee(ACE_HEADER *entry)
+{
+    bool allows = entry->AceType == ACCESS_ALLOWED_ACE_TYPE ||
+                  entry->AceType == ACCESS_ALLOWED_CALLBACK_ACE_TYPE;
+    return allows ? &((ACCESS_ALLOWED_ACE *)entry)->SidStart : NULL;
+}
+
+ACCESS_MASK security_rights(const ACE_HEADER *entry)
+{
+    GENERIC_MAPPING files = {FILE_GENERIC_READ, FILE_GENERIC_WRITE, FILE_GENERIC_EXECUTE,
+                             FILE_ALL_ACCESS};
+    ACCESS_MASK rights = ((const ACCESS_ALLOWED_ACE *)entry)->Mask;
+    MapGenericMask(&rights, &files);
+    return entry->AceFlags & INHERIT_ONLY_ACE ? 0 : rights;
+}

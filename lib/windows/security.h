@@ -1,0 +1,25 @@
+/* Reading a file's owner and access list. */
+#ifndef LIB_WINDOWS_SECURITY_H
+#define LIB_WINDOWS_SECURITY_H
+
+#include "lib/windows/win.h"
+
+struct security {
+    PSECURITY_DESCRIPTOR descriptor; /* holds the two below */
+    PSID owner;
+    ACL *list; /* NULL: the file has none, and is open to everyone */
+};
+
+#define cleanup_security __attribute__((cleanup(security_free)))
+
+/* The handle needs READ_CONTROL. Sets the last error. */
+int security_read(HANDLE file, struct security *security) MUST_CHECK;
+void security_free(struct security *security);
+/* The `index`th entry; NULL past the last. */
+ACE_HEADER *security_entry(const struct security *security, DWORD index);
+/* Whom the entry allows something, with or without a condition; NULL for another kind of entry. */
+PSID security_grantee(ACE_HEADER *entry);
+/* The rights that such an entry gives on the file itself, with generic ones spelt out. */
+ACCESS_MASK security_rights(const ACE_HEADER *entry);
+
+#endif
