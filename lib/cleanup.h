@@ -3,6 +3,7 @@
 #define LIB_CLEANUP_H
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

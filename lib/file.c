@@ -49,13 +49,30 @@ int file_write_all(int fd, const void *bytes, size_t length)
 
 static int fill(int fd, const char *target, const void *bytes, size_t length)
 {
-    struct os_status old;
-    if (os_stat(target, &old) == 0 && os_set_mode(fd, old.mode) < 0)
+    return os_copy_rights(fd, target) < 0 || file_write_all(fd, bytes, length) < 0 ? -1
+                                                                                   : os_sync(fd);
+}
+
+static int check_unchanged(const char *path, const struct buffer *old, struct error *error)
+{
+    cleanup_buffer struct buffer now = {0};
+    if (file_read(path, old->length, &now, error) < 0 && error->code != EFBIG)
         return -1;
-    return file_write_all(fd, bytes, length) < 0 ? -1 : os_sync(fd);
+    if (now.length == old->length &&
+        memcmp(buffer_string(&now), buffer_string(old), now.length) == 0)
+        return 0;
+    error_format(error, 0, "%s was changed by another program meanwhile; try again", path);
+    error->code = EAGAIN;
+    return -1;
 }
 
 int file_replace(const char *path, const void *bytes, size_t length, struct error *error)
+{
+    return file_update(path, NULL, bytes, length, error);
+}
+
+int file_update(const char *path, const struct buffer *old, const void *bytes, size_t length,
+                struct error *error)
 {
     uint32_t unique = 0;
     cleanup_free char *real = os_real_path(path);
@@ -68,10 +85,12 @@ int file_replace(const char *path, const void *bytes, size_t length, struct erro
         return error_errno(error, "cannot write beside %s", path);
     int result = fill(fd, target, bytes, length);
     close_fd(&fd);
-    if (result == 0 && os_rename(draft, target) == 0)
-        return 0;
-    result = error_errno(error, "cannot write %s", path);
-    os_remove(draft);
+    if (result == 0 && old && check_unchanged(target, old, error) < 0)
+        result = -1;
+    else if (result < 0 || os_rename(draft, target) < 0)
+        result = error_errno(error, "cannot write %s", path);
+    if (result < 0)
+        os_remove(draft);
     return result;
 }
 

@@ -66,7 +66,7 @@ struct os_status {
 
 enum os_access {
     OS_READ,
-    OS_APPEND, /* read, and write at the end; creates the file, private to the user */
+    OS_APPEND, /* read, and write at the end; creates a private file; follows no last link */
     OS_CREATE, /* write a new file, private to the user; EEXIST if the name is taken */
 };
 
@@ -75,6 +75,8 @@ int os_open(const char *path, enum os_access access);
 int os_seek(int fd, uint64_t offset) MUST_CHECK;
 int os_sync(int fd) MUST_CHECK;
 int os_set_mode(int fd, unsigned mode) MUST_CHECK;
+/* Gives a new file the owner and the permissions of the file at `model`, if there is one. */
+int os_copy_rights(int fd, const char *model) MUST_CHECK;
 /* Waits for an exclusive advisory lock, which ends with os_unlock() or the descriptor. */
 int os_lock(int fd) MUST_CHECK;
 void os_unlock(int fd);

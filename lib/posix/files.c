@@ -12,7 +12,7 @@ int os_open(const char *path, enum os_access access)
 {
     static const int flags[] = {
         [OS_READ] = O_RDONLY,
-        [OS_APPEND] = O_RDWR | O_APPEND | O_CREAT,
+        [OS_APPEND] = O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW,
         [OS_CREATE] = O_WRONLY | O_CREAT | O_EXCL,
     };
     return open(path, flags[access] | O_CLOEXEC | O_NOCTTY, 0600);
@@ -31,6 +31,17 @@ int os_sync(int fd)
 int os_set_mode(int fd, unsigned mode)
 {
     return fchmod(fd, mode);
+}
+
+int os_copy_rights(int fd, const char *model)
+{
+    struct stat old;
+    if (stat(model, &old) < 0)
+        return errno == ENOENT ? 0 : -1;
+    /* Only root can give a file away. Without the old group, the group's rights must not stay. */
+    if (fchown(fd, old.st_uid, old.st_gid) < 0 && fchown(fd, (uid_t)-1, old.st_gid) < 0)
+        old.st_mode &= ~(mode_t)S_IRWXG;
+    return fchmod(fd, old.st_mode & 07777);
 }
 
 int os_lock(int fd)

@@ -60,7 +60,8 @@ struct warden_question {
  * of host->error(). All run on the supervisor's thread, except `record` and `flush`.
  *
  * Each phase visits the sinks, then the other plugins in the policy's order, then the spawner. One
- * file may be opened several times in a process, so keep all state behind `state`.
+ * file may be opened several times in a process, so keep all state behind `state`. A file that
+ * was loaded is never unloaded.
  */
 struct warden_plugin {
     uint32_t size;      /* sizeof(struct warden_plugin) */
@@ -97,6 +98,11 @@ struct warden_plugin {
     int (*release)(void *state);
     /* The spawner: carries out a WARDEN_SIGNAL_*. KILL may come at any time after `spawn`. */
     int (*signal)(void *state, uint32_t signal);
+    /*
+     * The sandbox is gone: emit what is left to report. Runs in reverse order, after a refusal too.
+     * Only sinks need it, because the other plugins can still emit in `close`.
+     */
+    void (*detach)(void *state);
 
     /* Answers `warden check`, `why` and `doctor`. */
     int (*answer)(void *state, const struct warden_question *question);

@@ -1,0 +1,77 @@
+/* `warden run`. */
+#include "cli/cli.h"
+
+#include "lib/text.h"
+
+/* The denial that most likely made the command fail: the last one. */
+struct hint {
+    const char *policy_path;
+    struct buffer what;
+    struct buffer remedy;
+    size_t denials;
+};
+
+static void note_denial(void *context, const struct warden_event *event)
+{
+    struct hint *hint = context;
+    bool is_access = text_equal(event->type, "file") || text_equal(event->type, "network");
+    if (!is_access || (event->flags & WARDEN_EVENT_ALLOWED) || text_equal(event->action, "mask"))
+        return;
+    hint->denials++;
+    buffer_truncate(&hint->what, 0);
+    buffer_truncate(&hint->remedy, 0);
+    buffer_printf(&hint->what, "%s %s: %s", event->action, event->resource, event->reason);
+    if (event->grant_key && event->grant_value && !(event->flags & WARDEN_EVENT_SECRET))
+        grant_suggest(&hint->remedy, hint->policy_path, event->grant_key, event->grant_value);
+}
+
+static void print_hint(const struct hint *hint)
+{
+    say("blocked %s%s", buffer_string(&hint->what),
+        hint->denials > 1 ? " (`warden logs --summary` lists every denial)" : "");
+    if (*buffer_string(&hint->remedy))
+        say("to allow it%s: %s", hint->policy_path ? "" : ", add", hint->remedy.data);
+}
+
+/* A client ends a server with a signal, which is no failure to explain. */
+static bool is_failure(int status)
+{
+    enum { HANGUP = 129, INTERRUPT = 130, TERMINATE = 143 };
+    return status != 0 && status != HANGUP && status != INTERRUPT && status != TERMINATE;
+}
+
+static int run(const struct arguments *arguments)
+{
+    cleanup_policy struct policy policy = {0};
+    cleanup_report struct report report = {0};
+    struct hint hint = {.policy_path = argument(arguments, "policy")};
+    struct request request = {.policy = &policy,
+                              .report = &report,
+                              .command = arguments->operands,
+                              .plugin_directories = argument_list(arguments, "plugin-dir"),
+                              .listen = note_denial,
+                              .context = &hint};
+    bool started = false;
+    grant_read_policy(arguments, &policy, &report);
+    int status = session_run(&request, &started);
+    if (started && is_failure(status) && report.count == 0 && hint.denials > 0)
+        print_hint(&hint);
+    buffer_free(&hint.what);
+    buffer_free(&hint.remedy);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "run a command with only what a policy grants",
+    .usage = "[--policy FILE] [FLAGS] [-- COMMAND...]",
+    .description = "The flags add to the policy. Without a command, the policy's own is run.\n"
+                   "The exit status is the command's; 125 if Warden refuses or fails, 126 if the\n"
+                   "command cannot be executed, 127 if it is not found, 124 after timeout_s.",
+    .examples = "warden run --policy policy.yaml -- node server.js\n"
+                "warden run --read ~/notes --net api.github.com -- node server.js",
+    .flags = (const struct flag[]){FLAG_POLICY, FLAGS_GRANT("allow", true), FLAG_PLUGIN_DIR, {0}},
+    .operands = OPERANDS_COMMAND,
+    .confines = true,
+    .run = run,
+};

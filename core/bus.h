@@ -1,0 +1,42 @@
+/*
+ * The audit bus. Each sink has a PUSH/PULL pair and a thread of its own, and gets every event in
+ * one order. A required sink that is behind holds producers back; an optional one is dropped.
+ */
+#ifndef CORE_BUS_H
+#define CORE_BUS_H
+
+#include <warden/plugin.h>
+
+#include "lib/error.h"
+
+struct bus;
+struct bus_sink;
+
+struct bus_client {
+    const struct warden_plugin *plugin;
+    void *state;
+    bool required;
+    bool detailed;
+    /* The sink gets no more records. `cause` is NULL if its own callback failed. Any thread. */
+    void (*lost)(void *context, const char *cause);
+    void *context;
+};
+
+/* The calling thread is the supervisor's, which a slow sink holds back only as a last resort. */
+struct bus *bus_new(const struct warden_run *run) MUST_CHECK;
+struct bus_sink *bus_add(struct bus *bus, struct bus_client client, struct error *error) MUST_CHECK;
+/* Fails if a required sink will not get the event. Any thread. */
+int bus_publish(struct bus *bus, const struct warden_event *event) MUST_CHECK;
+/* Publishes the counts of the repeats that were folded. */
+int bus_unfold(struct bus *bus) MUST_CHECK;
+/* Sends the sink nothing more. Any thread. */
+void bus_drop(struct bus *bus, struct bus_sink *sink);
+/* From now on no producer is held back, so that plugins can end their threads. */
+void bus_hurry(struct bus *bus);
+/* Waits until the required sinks have written everything; the optional ones get `grace_ms`. */
+void bus_drain(struct bus *bus, unsigned grace_ms);
+/* Ends the sink's thread. False if that is stuck in the sink, and must be left all it can reach. */
+bool bus_remove(struct bus *bus, struct bus_sink *sink) MUST_CHECK;
+void bus_free(struct bus *bus);
+
+#endif

@@ -1,0 +1,70 @@
+#include "core/install.h"
+
+#include "lib/os.h"
+#include "lib/path.h"
+
+/* The defaults choose code to load, so they must be as trustworthy as a plugin. */
+static int read_defaults(struct policy *defaults, const char *directory, bool may_be_absent,
+                         struct report *report)
+{
+    struct error error;
+    cleanup_free char *path = directory ? path_join(directory, "defaults.yaml") : NULL;
+    if (!path)
+        return report_add(report, NULL, "out of memory");
+    cleanup_free char *real = os_real_path(path);
+    if (!real && errno == ENOENT && may_be_absent)
+        return 0;
+    if (!real)
+        return report_add(report, NULL, "cannot open the defaults file %s: %s", path,
+                          strerror(errno));
+    if (os_check_trusted(real, &error) < 0)
+        return report_add(report, NULL, "the defaults file is not trusted: %s", error.message);
+    return policy_read_defaults(defaults, real, report);
+}
+
+static int list_plugin_directories(struct install *install, const char *const *first,
+                                   struct report *report)
+{
+    struct list *directories = &install->plugin_directories;
+    for (; first && *first; first++)
+        if (list_give(directories, os_real_path(*first)) < 0)
+            return report_add(report, "--plugin-dir", "%s: %s", *first, strerror(errno));
+    if (list_give(directories, path_join(install->helper_directory, "plugins")) < 0)
+        return report_add(report, NULL, "out of memory");
+    const struct rules *settings = &install_defaults(install, "plugin_dirs")->settings;
+    const struct rule *rule = NULL;
+    for (size_t i = 0; (rule = rules_get(settings, "plugin_dirs", i)); i++)
+        if (list_add_text(directories, rule->api.value) < 0)
+            return report_add(report, NULL, "out of memory");
+    return 0;
+}
+
+int install_find(struct install *install, const char *const *plugin_directories,
+                 struct report *report)
+{
+    install->executable = os_executable();
+    cleanup_free char *bin = install->executable ? path_parent(install->executable) : NULL;
+    if (!bin || !(install->helper_directory = path_clean(bin, HELPERS_FROM_BIN)) ||
+        !(install->data_directory = path_clean(bin, DATA_FROM_BIN)))
+        return report_add(report, NULL, "cannot find Warden's own files: %s", strerror(errno));
+    cleanup_free char *system = os_system_config_directory();
+    if (read_defaults(&install->vendor, install->data_directory, false, report) < 0 ||
+        read_defaults(&install->local, system, true, report) < 0)
+        return -1;
+    return list_plugin_directories(install, plugin_directories, report);
+}
+
+const struct policy *install_defaults(const struct install *install, const char *key)
+{
+    return table_find(&install->local.written, key) ? &install->local : &install->vendor;
+}
+
+void install_free(struct install *install)
+{
+    free_pointer(&install->executable);
+    free_pointer(&install->helper_directory);
+    free_pointer(&install->data_directory);
+    list_free(&install->plugin_directories);
+    policy_free(&install->vendor);
+    policy_free(&install->local);
+}

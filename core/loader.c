@@ -1,0 +1,153 @@
+#include "core/loader.h"
+
+#include <ltdl.h>
+
+#include "core/platform.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+enum { LONGEST_NAME = 64, MAJORS_TO_RECOGNISE = 10 };
+
+/* The descriptor of ABI 1.0 ends with `answer`. */
+#define SMALLEST_DESCRIPTOR (offsetof(struct warden_plugin, answer) + sizeof(void (*)(void)))
+
+bool loader_valid_name(const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_");
+    return length > 0 && length <= LONGEST_NAME && name[length] == '\0';
+}
+
+const char *loader_kind_name(uint32_t kind)
+{
+    static const char *const names[] = {
+        [WARDEN_KIND_FILESYSTEM] = "filesystem",
+        [WARDEN_KIND_NETWORK] = "network",
+        [WARDEN_KIND_ENVIRONMENT] = "environment",
+        [WARDEN_KIND_AUDIT] = "audit",
+    };
+    return kind < COUNT(names) ? names[kind] : NULL;
+}
+
+/*
+ * libltdl searches the environment for a bare name and lets a .la file redirect a load, so it only
+ * ever gets an absolute path with the platform's suffix. The file stays loaded, because a thread of
+ * a dropped sink may still be running in it.
+ */
+static int open_library(struct module *module, struct error *error)
+{
+    static bool initialised;
+    lt_dladvise advice = NULL;
+    if (!initialised && lt_dlinit() != 0)
+        return error_set(error, "libltdl does not start");
+    initialised = true;
+    if (lt_dladvise_init(&advice) == 0 && lt_dladvise_local(&advice) == 0 &&
+        lt_dladvise_resident(&advice) == 0)
+        module->handle = lt_dlopenadvise(module->path, advice);
+    lt_dladvise_destroy(&advice);
+    if (module->handle)
+        return 0;
+    platform_explain_load(module->path, error);
+    return error_wrap(error, "corrupt, or not a library for this machine");
+}
+
+static int wrong_major(unsigned major, struct error *error)
+{
+    return error_set(error, "built for plugin ABI %u, but this Warden has ABI %d", major,
+                     WARDEN_ABI_MAJOR);
+}
+
+static int read_descriptor(struct module *module, struct error *error)
+{
+    const struct warden_plugin *(*entry)(void) = NULL;
+    void *symbol = lt_dlsym(module->handle, "warden_plugin_v1");
+    for (unsigned major = 0; !symbol && major < MAJORS_TO_RECOGNISE; major++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "warden_plugin_v%u", major);
+        if (major != WARDEN_ABI_MAJOR && lt_dlsym(module->handle, name))
+            return wrong_major(major, error);
+    }
+    if (!symbol)
+        return error_set(error, "not a plugin for this ABI: it does not export warden_plugin_v1");
+    memcpy(&entry, &symbol, sizeof entry);
+    const struct warden_plugin *plugin = module->original = entry();
+    if (!plugin)
+        return error_set(error, "warden_plugin_v1 returned NULL");
+    if (plugin->abi_major != WARDEN_ABI_MAJOR)
+        return wrong_major(plugin->abi_major, error);
+    if (plugin->size < SMALLEST_DESCRIPTOR)
+        return error_set(error, "its descriptor's size, %u, is too small", (unsigned)plugin->size);
+    memcpy(&module->plugin, plugin, plugin->size < sizeof *plugin ? plugin->size : sizeof *plugin);
+    return 0;
+}
+
+static int check_descriptor(const struct warden_plugin *plugin, const char *file,
+                            struct error *error)
+{
+    bool is_sink = plugin->kind == WARDEN_KIND_AUDIT;
+    if (!plugin->name || !plugin->version || !plugin->summary)
+        return error_set(error, "its descriptor lacks a name, a version or a summary");
+    const char *suffix = text_after(file, plugin->name);
+    if (!loader_valid_name(plugin->name) || !suffix || !text_equal(suffix, os_plugin_suffix))
+        return error_set(error, "its name, \"%s\", is not that of its file", plugin->name);
+    if (!loader_kind_name(plugin->kind))
+        return error_set(error, "its kind, %u, is unknown", (unsigned)plugin->kind);
+    if (!plugin->open || (is_sink && !plugin->record))
+        return error_set(error, "it has no `%s` callback", plugin->open ? "record" : "open");
+    if (!plugin->spawn != !plugin->release || !plugin->spawn != !plugin->signal ||
+        (plugin->spawn && is_sink))
+        return error_set(error, "`spawn`, `release` and `signal` go together, and not in a sink");
+    return 0;
+}
+
+/* Whoever can write to the directory chooses where a link in it leads, so both ends count. */
+static int check_place(const char *path, const char *real, struct error *error)
+{
+    cleanup_free char *parent = path_parent(path);
+    cleanup_free char *directory = parent ? os_real_path(parent) : NULL;
+    if (!directory)
+        return error_errno(error, "cannot open the directory of %s", path);
+    if (!text_ends(real, os_plugin_suffix))
+        return error_set(error, "%s does not end in %s", real, os_plugin_suffix);
+    if (os_check_trusted(real, error) < 0 ||
+        (!path_below(directory, real) && os_check_trusted(directory, error) < 0))
+        return error_wrap(error, "%s is not trusted", path);
+    return 0;
+}
+
+int loader_load_file(struct module *module, const char *path, struct error *error)
+{
+    cleanup_free char *base = path_is_absolute(path) ? strdup(path) : os_current_directory();
+    cleanup_free char *clean = base ? path_clean(base, path) : NULL;
+    *module = (struct module){.path = clean ? os_real_path(clean) : NULL};
+    if (!module->path)
+        return error_errno(error, "cannot open %s", path);
+    if (platform_start(error) < 0 || check_place(clean, module->path, error) < 0)
+        return -1;
+    if (open_library(module, error) < 0 || read_descriptor(module, error) < 0 ||
+        check_descriptor(&module->plugin, path_name(clean), error) < 0)
+        return error_wrap(error, "cannot load %s", module->path);
+    return 0;
+}
+
+int loader_load(struct module *module, const char *name, const struct list *directories,
+                struct error *error)
+{
+    cleanup_buffer struct buffer searched = {0};
+    for (const char *const *directory = list_strings(directories); *directory; directory++) {
+        struct os_status status;
+        cleanup_free char *path = text_format("%s/%s%s", *directory, name, os_plugin_suffix);
+        if (!path)
+            return error_memory(error);
+        if (os_stat(path, &status) == 0 || errno != ENOENT)
+            return loader_load_file(module, path, error);
+        buffer_printf(&searched, "%s%s", searched.length ? ", " : "", *directory);
+    }
+    return error_set(error, "not installed: there is no %s%s in %s", name, os_plugin_suffix,
+                     buffer_string(&searched));
+}
+
+void loader_unload(struct module *module)
+{
+    free_pointer(&module->path);
+}

@@ -1,0 +1,39 @@
+/* What the core needs of the operating system, beyond lib/os.h. */
+#ifndef CORE_PLATFORM_H
+#define CORE_PLATFORM_H
+
+#include <event2/util.h>
+#include <warden/plugin.h>
+
+#include "lib/error.h"
+
+/* Settles the process before any plugin is loaded. It may be called again. */
+int platform_start(struct error *error) MUST_CHECK;
+/* Why a plugin file does not load. libltdl calls every failure "file not found". */
+void platform_explain_load(const char *path, struct error *error);
+
+/* Two connected sockets that never block and are not inherited. */
+int platform_socket_pair(evutil_socket_t pair[2]) MUST_CHECK;
+
+/* libevent waits for sockets only, so a handle is watched through one. */
+struct waiter {
+    evutil_socket_t socket; /* readable when the handle is ready */
+    void *data;             /* the platform's */
+    bool once;              /* the socket stays readable, so its callback must run only once */
+};
+
+int platform_wait_open(struct waiter *waiter, warden_handle handle) MUST_CHECK;
+void platform_wait_close(struct waiter *waiter);
+
+/* From now on each signal for the command is sent to `socket` as one WARDEN_SIGNAL_* byte. */
+int platform_catch_signals(evutil_socket_t socket) MUST_CHECK;
+void platform_restore_signals(void);
+/* Stops this process, as Ctrl-Z asked. */
+void platform_suspend(void);
+
+/* Gives up, for every thread, the rights that supervising does not need. */
+int platform_harden(struct error *error) MUST_CHECK;
+/* Lets go of stdin and stdout, so that the command's peer sees it close them. */
+void platform_drop_streams(void);
+
+#endif

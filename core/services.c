@@ -1,0 +1,216 @@
+/* The host's side of the ABI, and what follows when a plugin fails. */
+#include "core/state.h"
+
+#include "lib/text.h"
+
+static struct instance *instance_of(const struct warden_host *host)
+{
+    return (struct instance *)host;
+}
+
+int session_fail(struct session *session, const char *origin, const char *format, ...)
+{
+    struct error problem;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(problem.message, sizeof problem.message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&session->lock);
+    report_add(session->request.report, origin, "%s", problem.message);
+    session->has_failed = true;
+    pthread_mutex_unlock(&session->lock);
+    if (session->loop)
+        loop_wake(session->loop);
+    return -1;
+}
+
+int session_emit(struct session *session, struct warden_event event)
+{
+    event.size = sizeof event;
+    event.resource = event.resource ? event.resource : "";
+    event.reason = event.reason ? event.reason : "";
+    if (!event.type || !event.action)
+        return session_fail(session, NULL, "a plugin reported an event without a type or action");
+    if (session->request.listen) {
+        pthread_mutex_lock(&session->lock);
+        session->request.listen(session->request.context, &event);
+        pthread_mutex_unlock(&session->lock);
+    }
+    if (!session->bus || bus_publish(session->bus, &event) == 0)
+        return WARDEN_OK;
+    return session->has_failed ? WARDEN_ERROR
+                               : session_fail(session, NULL, "an audit record could not be kept");
+}
+
+static void host_notice(const struct warden_host *host, const struct warden_rule *rule,
+                        const char *message)
+{
+    struct session *session = instance_of(host)->session;
+    struct error notice;
+    error_format(&notice, 0, "%s%s%s", rule ? rule->origin : "", rule ? ": " : "", message);
+    if (!session->request.notice) {
+        say("%s", notice.message);
+        return;
+    }
+    pthread_mutex_lock(&session->lock);
+    session->request.notice(session->request.context, notice.message);
+    pthread_mutex_unlock(&session->lock);
+}
+
+static int host_error(const struct warden_host *host, const struct warden_rule *rule,
+                      const char *message)
+{
+    struct instance *instance = instance_of(host);
+    pthread_mutex_lock(&instance->session->lock);
+    report_add(&instance->problems, rule ? rule->origin : instance->name->value, "%s", message);
+    pthread_mutex_unlock(&instance->session->lock);
+    return WARDEN_ERROR;
+}
+
+static void tell_failure(struct instance *instance, const char *problems)
+{
+    bool required = instance_is_required(instance);
+    const char *name = instance->name->value;
+    struct error summary;
+    error_format(&summary, 0, "%.*s", (int)strcspn(problems, "\n"), problems);
+    for (const char *line = problems; required && *line; line = strchr(line, '\n') + 1)
+        session_fail(instance->session, NULL, "%.*s", (int)strcspn(line, "\n"), line);
+    if (instance->sink)
+        bus_drop(instance->session->bus, instance->sink);
+    if (required)
+        return;
+    session_emit(instance->session,
+                 (struct warden_event){
+                     .type = "plugin", .action = "drop", .resource = name, .reason = summary.message});
+    error_prefix(&summary, "dropped the optional sink %s", name);
+    host_notice(&instance->host, NULL, summary.message);
+}
+
+/* A plugin that names a problem has failed, whatever it returns. */
+int instance_settle(struct instance *instance, int result, const char *callback)
+{
+    struct session *session = instance->session;
+    pthread_mutex_lock(&session->lock);
+    cleanup_report struct report problems = instance->problems;
+    instance->problems = (struct report){0};
+    pthread_mutex_unlock(&session->lock);
+    if (result != WARDEN_OK && problems.count == 0)
+        report_add(&problems, instance->name->value, "`%s` failed and gave no reason", callback);
+    if (problems.count > 0 && !atomic_exchange(&instance->has_failed, true))
+        tell_failure(instance, report_text(&problems));
+    return instance->has_failed && instance_is_required(instance) ? -1 : 0;
+}
+
+static void host_fail(const struct warden_host *host, const char *message)
+{
+    instance_settle(instance_of(host), host_error(host, NULL, message), "fail");
+}
+
+static const struct warden_rule *host_rule(const struct warden_host *host, const char *key,
+                                           size_t index)
+{
+    const struct rule *rule =
+        rules_get(&instance_of(host)->session->request.policy->rules, key, index);
+    return rule ? &rule->api : NULL;
+}
+
+/* An optional plugin can be dropped at any time, so its promises count for nothing. */
+static void host_claim(const struct warden_host *host, const struct warden_rule *rule)
+{
+    if (rule && instance_is_required(instance_of(host)))
+        ((struct rule *)rule)->claimed = true;
+}
+
+static const struct warden_rule *host_option(const struct warden_host *host, const char *name,
+                                             size_t index)
+{
+    const struct sink_choice *choice = instance_of(host)->choice;
+    struct rule *option = choice ? rules_get(&choice->options, name, index) : NULL;
+    if (!option)
+        return NULL;
+    option->claimed = true;
+    return &option->api;
+}
+
+static int host_emit(const struct warden_host *host, const struct warden_event *event)
+{
+    struct warden_event known = {0};
+    memcpy(&known, event, event->size < sizeof known ? event->size : sizeof known);
+    return session_emit(instance_of(host)->session, known);
+}
+
+int services_add_item(struct session *session, const struct warden_item *item, const char *adder)
+{
+    struct list *offers = table_add(&session->offers, item->type, sizeof *offers);
+    struct offer *offer = offers ? list_new(offers, sizeof *offer) : NULL;
+    if (!offer)
+        return session_fail(session, NULL, "out of memory");
+    *offer = (struct offer){.item = item, .adder = adder};
+    return WARDEN_OK;
+}
+
+static int host_add(const struct warden_host *host, const struct warden_item *item)
+{
+    const struct instance *instance = instance_of(host);
+    if (item->size < sizeof *item || !item->type)
+        return host_error(host, NULL, "added an item without a size or a type");
+    return services_add_item(instance->session, item, instance->name->value);
+}
+
+static const struct warden_item *host_take(const struct warden_host *host, const char *type,
+                                           size_t index)
+{
+    const struct list *offers = table_find(&instance_of(host)->session->offers, type);
+    if (!offers || index >= offers->count)
+        return NULL;
+    struct offer *offer = offers->items[index];
+    offer->taken |= instance_is_required(instance_of(host));
+    return offer->item;
+}
+
+static struct warden_watch *host_watch(const struct warden_host *host, warden_handle handle,
+                                       void (*callback)(void *context), void *context)
+{
+    return loop_watch(instance_of(host)->session->loop, handle, callback, context);
+}
+
+static struct warden_watch *host_timer(const struct warden_host *host, uint32_t milliseconds,
+                                       void (*callback)(void *context), void *context)
+{
+    return loop_timer(instance_of(host)->session->loop, milliseconds, callback, context);
+}
+
+static void host_cancel(const struct warden_host *host, struct warden_watch *watch)
+{
+    (void)host;
+    if (watch)
+        loop_cancel(watch);
+}
+
+static void host_exited(const struct warden_host *host, int32_t status)
+{
+    struct session *session = instance_of(host)->session;
+    if (instance_of(host) != session->spawner || session->has_exited)
+        return;
+    session->has_exited = true;
+    session->status = status;
+}
+
+const struct warden_host services = {
+    .size = sizeof services,
+    .abi_major = WARDEN_ABI_MAJOR,
+    .abi_minor = WARDEN_ABI_MINOR,
+    .rule = host_rule,
+    .claim = host_claim,
+    .option = host_option,
+    .error = host_error,
+    .notice = host_notice,
+    .fail = host_fail,
+    .emit = host_emit,
+    .add = host_add,
+    .take = host_take,
+    .watch = host_watch,
+    .timer = host_timer,
+    .cancel = host_cancel,
+    .exited = host_exited,
+};

@@ -1,0 +1,202 @@
+/* env-filter: the command's environment starts empty, and gets only what the policy names. */
+#include "lib/plugin.h"
+
+#include "lib/credential.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+/* Passing one of these on is of no use unless the file that it names can be read. */
+static const char *const certificate_variables[] = {
+    "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE",  "SSL_CERT_DIR",  "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",      "GIT_SSL_CAINFO", "AWS_CA_BUNDLE", NULL,
+};
+
+struct filter {
+    const struct warden_host *host;
+    struct list owned;
+};
+
+static const struct warden_rule *find_rule(const struct warden_host *host, const char *key,
+                                           const char *name)
+{
+    const struct warden_rule *rule = NULL;
+    bool is_pattern = text_equal(key, "env.allow");
+    for (size_t i = 0; (rule = host->rule(host, key, i)); i++)
+        if (is_pattern ? text_match_until(rule->value, name, '=', os_names_ignore_case)
+                       : text_after(rule->value, name) == strchr(rule->value, '='))
+            return rule;
+    return NULL;
+}
+
+/* Only a bundle or a directory of certificates: the variable must not become a way to grant. */
+static bool names_certificates(const char *name, const char *value)
+{
+    struct os_status status;
+    if (!text_among(name, certificate_variables) || !path_is_absolute(value) ||
+        os_stat(value, &status) < 0)
+        return false;
+    if (!text_ends(name, "_DIR"))
+        return status.kind == OS_FILE;
+    cleanup_list struct list names = {0};
+    if (os_list_directory(value, &names) < 0)
+        return false;
+    for (const char *const *entry = list_strings(&names); *entry; entry++)
+        if (text_match("????????.0", *entry, false))
+            return true;
+    return false;
+}
+
+static int add_variable(struct filter *filter, const char *entry, uint32_t rank)
+{
+    const struct warden_host *host = filter->host;
+    const char *value = strchr(entry, '=') + 1;
+    cleanup_free char *name = text_slice(entry, (size_t)(value - 1 - entry));
+    if (!name)
+        return plugin_error(host, NULL, "out of memory");
+    if (plugin_add_variable(host, &filter->owned, name, value, rank) < 0)
+        return WARDEN_ERROR;
+    if (!names_certificates(name, value))
+        return WARDEN_OK;
+    cleanup_free char *path = path_clean(value, value);
+    cleanup_free char *reason = text_format("the certificates that %s names", name);
+    if (!path || !reason)
+        return plugin_error(host, NULL, "out of memory");
+    return plugin_add_path(host, &filter->owned, path, WARDEN_PATH_READ, reason);
+}
+
+/* Windows keeps each drive's directory in an entry with an empty name. */
+static bool is_variable(const char *entry)
+{
+    return entry[0] != '=' && strchr(entry, '=');
+}
+
+static int filter_plan(void *state)
+{
+    struct filter *filter = state;
+    const struct warden_host *host = filter->host;
+    const struct warden_rule *rule = NULL;
+    plugin_claim_all(host, "env.default");
+    plugin_claim_all(host, "env.allow");
+    plugin_claim_all(host, "env.set");
+    for (size_t i = 0; (rule = host->rule(host, "env.set", i)); i++)
+        if (add_variable(filter, rule->value, WARDEN_RANK_POLICY) < 0)
+            return WARDEN_ERROR;
+    for (const char *const *entry = host->run->environment; *entry; entry++)
+        if (is_variable(*entry) && find_rule(host, "env.allow", *entry) &&
+            add_variable(filter, *entry, WARDEN_RANK_INHERITED) < 0)
+            return WARDEN_ERROR;
+    return plugin_add_variable(host, &filter->owned, "HOME", host->run->home, WARDEN_RANK_DEFAULT);
+}
+
+/* Reports the verdict on a name. The value is looked at, and never shown. */
+static int report(const struct warden_host *host, const char *name, const char *value)
+{
+    const struct warden_rule *set = find_rule(host, "env.set", name);
+    const struct warden_rule *rule = set ? set : find_rule(host, "env.allow", name);
+    struct warden_event event = {.type = "env", .resource = name};
+    struct error reason;
+    if (credential_in_name(name) || (value && credential_in_text(value)))
+        event.flags |= WARDEN_EVENT_SECRET;
+    if (rule) {
+        error_format(&reason, 0, "%s: %s (%s)%s", rule->key, set ? name : rule->text, rule->origin,
+                     set || value ? "" : "; the caller has not set it");
+        event.flags |= WARDEN_EVENT_ALLOWED;
+        event.action = set ? "set" : "pass";
+        event.reason = reason.message;
+    } else {
+        event.flags |= WARDEN_EVENT_DETAIL;
+        event.action = "withhold";
+        event.reason = "not in env.allow";
+        event.grant_key = "env.allow";
+        event.grant_value = name;
+    }
+    return plugin_emit(host, event);
+}
+
+static int report_entry(const struct warden_host *host, const char *entry)
+{
+    cleanup_free char *name = text_slice(entry, strcspn(entry, "="));
+    if (!name)
+        return plugin_error(host, NULL, "out of memory");
+    return report(host, name, strchr(entry, '=') + 1);
+}
+
+static int report_environment(const struct warden_host *host, bool withheld_too)
+{
+    for (const char *const *entry = host->run->environment; *entry; entry++)
+        if (is_variable(*entry) && (withheld_too || find_rule(host, "env.allow", *entry)) &&
+            report_entry(host, *entry) < 0)
+            return WARDEN_ERROR;
+    return WARDEN_OK;
+}
+
+static int filter_attach(void *state)
+{
+    const struct warden_host *host = ((struct filter *)state)->host;
+    return report_environment(host, host->run->flags & WARDEN_RUN_TRACE);
+}
+
+static int report_home(const struct warden_host *host)
+{
+    return plugin_emit(host, (struct warden_event){.flags = WARDEN_EVENT_ALLOWED,
+                                                   .type = "env",
+                                                   .action = "set",
+                                                   .resource = "HOME",
+                                                   .reason = "set by Warden"});
+}
+
+static int describe(const struct warden_host *host)
+{
+    const struct warden_rule *rule = NULL;
+    for (size_t i = 0; (rule = host->rule(host, "env.allow", i)); i++) {
+        if (rule->value[strspn(rule->value, "*")] == '\0')
+            plugin_notice(host, rule, "\"*\" passes on every variable, credentials included");
+        if (!path_is_glob(rule->value) && !plugin_getenv(host, rule->value) &&
+            report(host, rule->value, NULL) < 0)
+            return WARDEN_ERROR;
+    }
+    for (size_t i = 0; (rule = host->rule(host, "env.set", i)); i++)
+        if (report_entry(host, rule->value) < 0)
+            return WARDEN_ERROR;
+    return report_environment(host, false) < 0 ? WARDEN_ERROR : report_home(host);
+}
+
+static int filter_answer(void *state, const struct warden_question *question)
+{
+    const struct warden_host *host = ((struct filter *)state)->host;
+    if (question->topic == WARDEN_ASK_GRANTS)
+        return describe(host);
+    if (question->topic != WARDEN_ASK_ACCESS || !text_equal(question->type, "env"))
+        return WARDEN_OK;
+    return report(host, question->resource, plugin_getenv(host, question->resource));
+}
+
+static int filter_open(const struct warden_host *host, void **state)
+{
+    struct filter *filter = *state = calloc(1, sizeof *filter);
+    if (!filter)
+        return plugin_error(host, NULL, "out of memory");
+    filter->host = host;
+    return WARDEN_OK;
+}
+
+static void filter_close(void *state)
+{
+    list_free(&((struct filter *)state)->owned);
+    free(state);
+}
+
+const struct warden_plugin *warden_plugin_v1(void)
+{
+    static const struct warden_plugin plugin = {
+        PLUGIN_HEAD("env-filter", WARDEN_KIND_ENVIRONMENT),
+        .summary = "passes on only the variables that the policy names",
+        .open = filter_open,
+        .close = filter_close,
+        .plan = filter_plan,
+        .attach = filter_attach,
+        .answer = filter_answer,
+    };
+    return &plugin;
+}
