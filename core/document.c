@@ -99,7 +99,9 @@ static bool has_key(const struct node *map, const char *key)
 /* Replaces a `<<: *anchor` entry with those entries of the anchor that the map lacks. */
 static int merge(struct node *map)
 {
-    enum { LARGEST = 256 };
+    enum {
+        LARGEST = 256
+    };
     for (size_t i = 0; i + 1 < map->children.count && map->children.count < LARGEST; i += 2) {
         const struct node *key = map->children.items[i];
         const struct node *from = map->children.items[i + 1];

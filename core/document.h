@@ -33,7 +33,7 @@ struct document {
     struct list nodes;
 };
 
-/* `name` is the file's, for messages. Accepts UTF-8 and, with a byte order mark, UTF-16. */
+/* `name` is the file's, for messages. Accepts UTF-8 and UTF-16. */
 int document_parse(struct document *document, const char *name, const char *bytes, size_t length,
                    struct report *report) MUST_CHECK;
 void document_free(struct document *document);

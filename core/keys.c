@@ -5,7 +5,11 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-enum { LONGEST_NAME = 128, LONGEST_PATH = 4095, LARGEST_LIMIT = 1000000000 };
+enum {
+    LONGEST_NAME = 128,
+    LONGEST_PATH = 4095,
+    LARGEST_LIMIT = 1000000000
+};
 
 static int check_version(struct entry *entry, struct error *error)
 {

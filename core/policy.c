@@ -9,7 +9,10 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-enum { MOST_SINKS = 16, LONGEST_KEY = 256 };
+enum {
+    MOST_SINKS = 16,
+    LONGEST_KEY = 256
+};
 
 struct walk {
     struct policy *policy;
@@ -156,7 +159,8 @@ static void read_sink(struct walk *walk, const struct key *key, const struct nod
         if (text_equal(((const struct node *)node->children.items[i])->text, "plugin"))
             name = node->children.items[i + 1];
     if (!loader_valid_name(name->text)) {
-        complain(walk, name, "%s: expected a plugin's name, as in {plugin: audit-jsonl}", key->name);
+        complain(walk, name, "%s: expected a plugin's name, as in {plugin: audit-jsonl}",
+                 key->name);
     } else if (walk->policy->sinks.count >= MOST_SINKS) {
         complain(walk, node, "too many sinks; the limit is %d", MOST_SINKS);
     } else if (!(walk->sink = policy_add_sink(walk->policy, name->text, at(walk, name)))) {

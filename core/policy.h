@@ -13,6 +13,7 @@ enum {
 
 struct rule {
     struct warden_rule api; /* first, so that a plugin's pointer leads back here */
+    bool is_met;            /* it needs no plugin */
     bool claimed;
 };
 
