@@ -260,7 +260,8 @@ int session_ask(struct session *session, struct warden_question question)
         struct instance *instance = session->instances.items[i];
         const struct warden_plugin *plugin = &instance->module.plugin;
         if (plugin->answer && !instance->has_failed)
-            result |= instance_settle(instance, plugin->answer(instance->state, &question), "answer");
+            result |=
+                instance_settle(instance, plugin->answer(instance->state, &question), "answer");
     }
     return result;
 }

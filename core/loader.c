@@ -7,7 +7,10 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-enum { LONGEST_NAME = 64, MAJORS_TO_RECOGNISE = 10 };
+enum {
+    LONGEST_NAME = 64,
+    MAJORS_TO_RECOGNISE = 10
+};
 
 /* The descriptor of ABI 1.0 ends with `answer`. */
 #define SMALLEST_DESCRIPTOR (offsetof(struct warden_plugin, answer) + sizeof(void (*)(void)))

@@ -20,6 +20,7 @@ int loader_load(struct module *module, const char *name, const struct list *dire
                 struct error *error) MUST_CHECK;
 /* Loads a file, which must be trusted and have a valid descriptor that carries the file's name. */
 int loader_load_file(struct module *module, const char *path, struct error *error) MUST_CHECK;
+/* Frees what either left in `module`, after a failure too. The code stays mapped. */
 void loader_unload(struct module *module);
 /* "filesystem", "network", "environment" or "audit"; NULL for another value. */
 const char *loader_kind_name(uint32_t kind);

@@ -60,8 +60,9 @@ static struct warden_watch *start_watch(struct warden_watch model, short what,
         return NULL;
     }
     *watch = model;
-    watch->event = event_new(watch->loop->base, watch->waiter.socket,
-                             (short)(what | (watch->waiter.once ? 0 : EV_PERSIST)), on_event, watch);
+    watch->event =
+        event_new(watch->loop->base, watch->waiter.socket,
+                  (short)(what | (watch->waiter.once ? 0 : EV_PERSIST)), on_event, watch);
     if (watch->event && event_add(watch->event, interval) == 0)
         return watch;
     loop_cancel(watch);

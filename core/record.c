@@ -7,7 +7,15 @@
 #include "lib/quote.h"
 
 /* A message is these strings, each with its NUL. MEMBERS is the JSON from "type" on, unclosed. */
-enum { TIMESTAMP, VERDICT, TYPE, ACTION, RESOURCE, REASON, MEMBERS };
+enum {
+    TIMESTAMP,
+    VERDICT,
+    TYPE,
+    ACTION,
+    RESOURCE,
+    REASON,
+    MEMBERS
+};
 
 static const char *part(const char *message, int index)
 {

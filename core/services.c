@@ -79,9 +79,10 @@ static void tell_failure(struct instance *instance, const char *problems)
         bus_drop(instance->session->bus, instance->sink);
     if (required)
         return;
-    session_emit(instance->session,
-                 (struct warden_event){
-                     .type = "plugin", .action = "drop", .resource = name, .reason = summary.message});
+    session_emit(instance->session, (struct warden_event){.type = "plugin",
+                                                          .action = "drop",
+                                                          .resource = name,
+                                                          .reason = summary.message});
     error_prefix(&summary, "dropped the optional sink %s", name);
     host_notice(&instance->host, NULL, summary.message);
 }

@@ -7,7 +7,9 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-enum { OPTIONAL_SINK_GRACE_MS = 1000 };
+enum {
+    OPTIONAL_SINK_GRACE_MS = 1000
+};
 
 /* Keeps an allocated string until the session ends. A failure is the session's, and gives "". */
 static const char *own(struct session *session, char *text, const char *what)
@@ -31,7 +33,8 @@ static void choose_command(struct session *session)
     const struct policy *policy = session->request.policy;
     const char *const *given = session->request.command;
     const struct rule *word = NULL;
-    for (size_t i = 0; !(given && *given) && (word = rules_get(&policy->settings, "command", i)); i++)
+    for (size_t i = 0; !(given && *given) && (word = rules_get(&policy->settings, "command", i));
+         i++)
         if (list_push(&session->command, (void *)word->api.value) < 0)
             session_fail(session, NULL, "out of memory");
     session->run.command = given && *given ? given : list_strings(&session->command);

@@ -35,12 +35,12 @@ struct session {
     struct request request;
     struct install install;
     struct warden_run run;
-    struct list owned;      /* strings and items that `run` and `offers` point to */
-    struct list command;    /* when it comes from the policy */
-    struct list instances;  /* sinks, then enforcers, then the spawner */
+    struct list owned;     /* strings and items that `run` and `offers` point to */
+    struct list command;   /* when it comes from the policy */
+    struct list instances; /* sinks, then enforcers, then the spawner */
     struct instance *spawner;
-    struct table offers;    /* by type, a struct list of struct offer */
-    struct bus *bus;        /* NULL in a dry run */
+    struct table offers; /* by type, a struct list of struct offer */
+    struct bus *bus;     /* NULL in a dry run */
     struct loop *loop;
     pthread_mutex_t lock;   /* guards the reports and the calls of the request's callbacks */
     atomic_bool has_failed; /* the run must not start, or go on */

@@ -6,7 +6,9 @@
 #include "lib/os.h"
 #include "lib/text.h"
 
-enum { TIMEOUT_GRACE_MS = 2000 };
+enum {
+    TIMEOUT_GRACE_MS = 2000
+};
 
 struct launch {
     struct session *session;

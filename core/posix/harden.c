@@ -14,13 +14,27 @@ static const bool stays_traceable = false;
 
 /* A deny list, because third-party sinks and the system's resolver modules run here too. */
 static const int unneeded[] = {
-    SCMP_SYS(execve),          SCMP_SYS(execveat),       SCMP_SYS(process_vm_writev),
-    SCMP_SYS(bpf),             SCMP_SYS(perf_event_open), SCMP_SYS(userfaultfd),
-    SCMP_SYS(io_uring_setup),  SCMP_SYS(add_key),        SCMP_SYS(keyctl),
-    SCMP_SYS(request_key),     SCMP_SYS(init_module),    SCMP_SYS(finit_module),
-    SCMP_SYS(delete_module),   SCMP_SYS(kexec_load),     SCMP_SYS(kexec_file_load),
-    SCMP_SYS(reboot),          SCMP_SYS(swapon),         SCMP_SYS(swapoff),
-    SCMP_SYS(open_by_handle_at), SCMP_SYS(iopl),         SCMP_SYS(ioperm),
+    SCMP_SYS(execve),
+    SCMP_SYS(execveat),
+    SCMP_SYS(process_vm_writev),
+    SCMP_SYS(bpf),
+    SCMP_SYS(perf_event_open),
+    SCMP_SYS(userfaultfd),
+    SCMP_SYS(io_uring_setup),
+    SCMP_SYS(add_key),
+    SCMP_SYS(keyctl),
+    SCMP_SYS(request_key),
+    SCMP_SYS(init_module),
+    SCMP_SYS(finit_module),
+    SCMP_SYS(delete_module),
+    SCMP_SYS(kexec_load),
+    SCMP_SYS(kexec_file_load),
+    SCMP_SYS(reboot),
+    SCMP_SYS(swapon),
+    SCMP_SYS(swapoff),
+    SCMP_SYS(open_by_handle_at),
+    SCMP_SYS(iopl),
+    SCMP_SYS(ioperm),
 };
 
 /* Returns a negative errno, as libseccomp does. */
