@@ -20,6 +20,10 @@ struct flag {
     {                                              \
         "policy", "FILE", "the policy file", false \
     }
+#define FLAG_JSON                         \
+    {                                     \
+        "json", NULL, "print JSON", false \
+    }
 #define FLAG_PLUGIN_DIR                                          \
     {                                                            \
         "plugin-dir", "DIR", "look for plugins here first", true \
@@ -86,6 +90,9 @@ const struct grant_kind *grant_kind_of_key(const char *key);
 /* Adds the values of --read, --write, --net and --env to the policy. */
 int grant_add_flags(const struct arguments *arguments, struct policy *policy,
                     struct report *report) MUST_CHECK;
+/* Reads --policy, if it is given, and adds those flags. Any failure shows in the report. */
+void grant_read_policy(const struct arguments *arguments, struct policy *policy,
+                       struct report *report);
 /* Appends "warden allow --policy P --read X", or without a policy "--read X", safely quoted. */
 void grant_suggest(struct buffer *out, const char *policy_path, const char *key, const char *value);
 

@@ -22,7 +22,8 @@ const struct grant_kind *grant_kind_of_key(const char *key)
 int grant_add_flags(const struct arguments *arguments, struct policy *policy, struct report *report)
 {
     int result = 0;
-    for (const struct grant_kind *kind = grant_kinds; kind < grant_kinds + COUNT(grant_kinds); kind++) {
+    for (const struct grant_kind *kind = grant_kinds; kind < grant_kinds + COUNT(grant_kinds);
+         kind++) {
         char origin[16];
         (void)snprintf(origin, sizeof origin, "--%s", kind->flag);
         for (const char *const *value = argument_list(arguments, kind->flag); *value; value++)

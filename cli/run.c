@@ -36,7 +36,11 @@ static void print_hint(const struct hint *hint)
 /* A client ends a server with a signal, which is no failure to explain. */
 static bool is_failure(int status)
 {
-    enum { HANGUP = 129, INTERRUPT = 130, TERMINATE = 143 };
+    enum {
+        HANGUP = 129,
+        INTERRUPT = 130,
+        TERMINATE = 143
+    };
     return status != 0 && status != HANGUP && status != INTERRUPT && status != TERMINATE;
 }
 

@@ -1,0 +1,131 @@
+/* `warden check`. */
+#include "cli/inspection.h"
+
+#include "lib/credential.h"
+#include "lib/quote.h"
+#include "lib/text.h"
+
+enum {
+    RESOURCE_WIDTH = 34
+};
+
+static const struct {
+    const char *type;
+    const char *title;
+} sections[] = {
+    {"file", "Files"},        {"network", "Network"}, {"env", "Environment"},
+    {"process", "Processes"}, {"limit", "Limits"},    {"plugin", "Plugins"},
+};
+
+static void add_row(struct buffer *out, const struct answer *answer)
+{
+    const struct warden_event *event = &answer->event;
+    const struct warden_field *source = answer_field(answer, "source");
+    cleanup_buffer struct buffer row = {0};
+    buffer_printf(&row, "  %-8s %-*s  %s", event->action, RESOURCE_WIDTH, event->resource,
+                  event->reason);
+    if (text_equal(event->action, "private") && source && source->text)
+        buffer_printf(&row, ", kept in %s", source->text);
+    quote_terminal(out, buffer_string(&row));
+    buffer_char(out, '\n');
+    out->failed |= row.failed;
+}
+
+static void add_section(struct buffer *out, const struct inspection *inspection, size_t section)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < inspection->answers.count; i++) {
+        const struct answer *answer = inspection->answers.items[i];
+        if (!text_equal(answer->event.type, sections[section].type))
+            continue;
+        if (rows++ == 0)
+            buffer_printf(out, "\n%s\n", sections[section].title);
+        add_row(out, answer);
+    }
+}
+
+static void add_text(struct buffer *out, const struct inspection *inspection, const char *path,
+                     const char *const *command)
+{
+    quote_terminal(out, path);
+    buffer_text(out, " is valid. Nothing but the following is granted to ");
+    quote_terminal(out, session_details(inspection->session)->server);
+    buffer_text(out, *command ? ".\n\nCommand\n " : ".\n");
+    for (; *command; command++) {
+        buffer_char(out, ' ');
+        quote_shell(out, *command);
+        buffer_text(out, command[1] ? "" : "\n");
+    }
+    for (size_t i = 0; i < COUNT(sections); i++)
+        add_section(out, inspection, i);
+}
+
+static void add_strings(struct buffer *out, const char *name, const char *const *texts)
+{
+    buffer_printf(out, ",\"%s\":[", name);
+    for (; *texts; texts++) {
+        quote_json(out, *texts);
+        buffer_text(out, texts[1] ? "," : "");
+    }
+    buffer_char(out, ']');
+}
+
+static void add_json(struct buffer *out, const struct inspection *inspection,
+                     const char *const *command)
+{
+    bool valid = inspection->report.count == 0;
+    cleanup_list struct list errors = {0};
+    for (const char *line = report_text(&inspection->report); *line; line = strchr(line, '\n') + 1)
+        out->failed |= list_give(&errors, text_slice(line, strcspn(line, "\n"))) < 0;
+    buffer_printf(out, "{\"v\":1,\"valid\":%s,\"server\":", valid ? "true" : "false");
+    quote_json(out, valid ? session_details(inspection->session)->server : "");
+    add_strings(out, "command", command);
+    add_strings(out, "errors", list_strings(&errors));
+    add_strings(out, "warnings", list_strings(&inspection->notices));
+    buffer_text(out, ",\"grants\":[");
+    for (size_t i = 0; valid && i < inspection->answers.count; i++)
+        buffer_printf(out, "%s%s", i ? "," : "",
+                      ((const struct answer *)inspection->answers.items[i])->json);
+    buffer_text(out, "]}\n");
+}
+
+static int check(const struct arguments *arguments)
+{
+    cleanup_inspection struct inspection inspection = {0};
+    cleanup_list struct list command = {0};
+    struct buffer out = {0};
+    const char *path = argument(arguments, "policy");
+    if (!path)
+        return usage_error(arguments, "name the policy with --policy");
+    grant_read_policy(arguments, &inspection.policy, &inspection.report);
+    bool valid = inspection_plan(&inspection, arguments->operands,
+                                 argument_list(arguments, "plugin-dir")) == 0 &&
+                 inspection_ask(&inspection, WARDEN_ASK_GRANTS) == 0;
+    if (valid)
+        out.failed =
+            credential_mask_command(session_details(inspection.session)->command, &command) < 0;
+    if (argument(arguments, "json")) {
+        add_json(&out, &inspection, list_strings(&command));
+        return print_buffer(&out) || !valid;
+    }
+    if (valid)
+        add_text(&out, &inspection, path, list_strings(&command));
+    int status = print_buffer(&out) || !valid;
+    for (const char *const *notice = list_strings(&inspection.notices); *notice; notice++)
+        say("warning: %s", *notice);
+    report_print(&inspection.report);
+    return status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "validate a policy, and show all that the sandbox would get",
+    .usage = "--policy FILE [--json] [-- COMMAND...]",
+    .description = "Nothing is started or created. With a command, its runtime and its private\n"
+                   "folders are shown too.",
+    .examples = "warden check --policy policy.yaml\n"
+                "warden check --policy policy.yaml --json -- node server.js",
+    .flags = (const struct flag[]){FLAG_POLICY, FLAG_JSON, FLAG_PLUGIN_DIR, {0}},
+    .operands = OPERANDS_COMMAND,
+    .run = check,
+};

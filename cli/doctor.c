@@ -1,0 +1,92 @@
+/* `warden doctor`. */
+#include "cli/inspection.h"
+
+#include "core/install.h"
+#include "core/platform.h"
+#include "lib/quote.h"
+
+static void add_finding(struct buffer *out, const char *mark, const char *feature,
+                        const char *found)
+{
+    cleanup_buffer struct buffer row = {0};
+    buffer_printf(&row, "%-8s %-16s %s", mark, feature, found);
+    quote_terminal(out, buffer_string(&row));
+    buffer_char(out, '\n');
+    out->failed |= row.failed;
+}
+
+/* A host is granted, so that the plugins which only a network needs are asked too. */
+static void examine(struct buffer *out, const char *const *plugin_directories)
+{
+    cleanup_inspection struct inspection inspection = {0};
+    if (policy_add(&inspection.policy, "network.allow", "localhost:1", "doctor",
+                   &inspection.report) < 0 ||
+        (inspection_open(&inspection, NULL, plugin_directories) < 0 && !inspection.session) ||
+        inspection_ask(&inspection, WARDEN_ASK_MACHINE) < 0)
+        report_print(&inspection.report);
+    for (size_t i = 0; i < inspection.answers.count; i++) {
+        const struct answer *answer = inspection.answers.items[i];
+        const struct warden_field *optional = answer_field(answer, "optional");
+        const char *mark = optional && optional->number ? "limited" : "FAILED";
+        add_finding(out, answer_allows(answer) ? "ok" : mark, answer->event.action,
+                    answer->event.resource);
+        if (!answer_allows(answer))
+            add_finding(out, "", "", answer->event.reason);
+    }
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context;
+    (void)message;
+}
+
+/* Runs `warden version` confined, with stdout set aside. Returns its exit status. */
+static int try_sandbox(const char *const *plugin_directories)
+{
+    cleanup_policy struct policy policy = {0};
+    cleanup_report struct report report = {0};
+    cleanup_install struct install install = {0};
+    cleanup_fd int saved = dup(STDOUT_FILENO);
+    if (saved < 0 || install_find(&install, NULL, &report) < 0 ||
+        policy_add(&policy, "name", "doctor", "doctor", &report) < 0 ||
+        policy_add(&policy, "filesystem.read", install.helper_directory, "doctor", &report) < 0) {
+        report_print(&report);
+        return EXIT_REFUSED;
+    }
+    const char *const command[] = {install.executable, "version", NULL};
+    bool started = false;
+    platform_drop_streams();
+    int status = session_run(&(struct request){.policy = &policy,
+                                               .report = &report,
+                                               .command = command,
+                                               .plugin_directories = plugin_directories,
+                                               .notice = ignore_notice},
+                             &started);
+    return dup2(saved, STDOUT_FILENO) < 0 ? EXIT_REFUSED : status;
+}
+
+static int doctor(const struct arguments *arguments)
+{
+    const char *const *plugin_directories = argument_list(arguments, "plugin-dir");
+    struct buffer out = {0};
+    examine(&out, plugin_directories);
+    if (print_buffer(&out))
+        return 1;
+    int status = try_sandbox(plugin_directories);
+    if (status == 0)
+        add_finding(&out, "ok", "sandbox", "started one, and ran a program in it");
+    else
+        add_finding(&out, "FAILED", "sandbox", "Warden cannot run a command on this machine");
+    return print_buffer(&out) || status != 0;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "say what this machine can enforce, and how to mend the rest",
+    .usage = "[--plugin-dir DIR]",
+    .description = "It starts a real sandbox, and exits 1 if it cannot.",
+    .examples = "warden doctor",
+    .flags = (const struct flag[]){FLAG_PLUGIN_DIR, {0}},
+    .run = doctor,
+};

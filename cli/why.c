@@ -1,0 +1,64 @@
+/* `warden why`. */
+#include "cli/inspection.h"
+
+#include "lib/quote.h"
+
+static void add_verdict(struct buffer *out, const struct answer *verdict, const char *policy_path)
+{
+    const struct warden_event *event = &verdict->event;
+    buffer_printf(out, "%s: ", answer_allows(verdict) ? "allowed" : "denied");
+    quote_terminal(out, event->action);
+    buffer_char(out, ' ');
+    quote_terminal(out, event->resource);
+    buffer_text(out, "\n  why: ");
+    quote_terminal(out, event->reason);
+    buffer_char(out, '\n');
+    if (answer_allows(verdict) || !event->grant_key || !event->grant_value)
+        return;
+    buffer_text(out, event->flags & WARDEN_EVENT_SECRET
+                         ? "  it holds a secret; if the server must have it: "
+                         : "  to allow it: ");
+    grant_suggest(out, policy_path, event->grant_key, event->grant_value);
+    buffer_char(out, '\n');
+}
+
+static int why(const struct arguments *arguments)
+{
+    cleanup_inspection struct inspection inspection = {0};
+    const char *path = argument(arguments, "policy");
+    const struct grant_kind *kind = NULL;
+    size_t questions = 0;
+    for (size_t i = 0; i < COUNT(grant_kinds); i++)
+        if (argument(arguments, grant_kinds[i].flag) && questions++ == 0)
+            kind = &grant_kinds[i];
+    if (!path)
+        return usage_error(arguments, "name the policy with --policy");
+    if (questions != 1)
+        return usage_error(arguments, "give exactly one of --read, --write, --net and --env");
+    const struct answer *verdict = NULL;
+    bool is_read = policy_read(&inspection.policy, path, &inspection.report) == 0;
+    if (inspection_plan(&inspection, arguments->operands, argument_list(arguments, "plugin-dir")) ==
+            0 &&
+        is_read)
+        verdict = inspection_judge(&inspection, kind, argument(arguments, kind->flag));
+    if (!verdict) {
+        report_print(&inspection.report);
+        return 1;
+    }
+    struct buffer out = {0};
+    add_verdict(&out, verdict, path);
+    return print_buffer(&out) || !answer_allows(verdict);
+}
+
+const struct command why_command = {
+    .name = "why",
+    .summary = "say whether a policy allows an access, and by which rule",
+    .usage = "--policy FILE (--read PATH | --write PATH | --net HOST | --env NAME) [-- COMMAND...]",
+    .description = "Exits 0 if it is allowed and 1 if not. With a command, its runtime counts too.",
+    .examples = "warden why --policy policy.yaml --read ~/.ssh/id_ed25519\n"
+                "warden why --policy policy.yaml --net api.github.com:443",
+    .flags =
+        (const struct flag[]){FLAG_POLICY, FLAGS_GRANT("ask about", false), FLAG_PLUGIN_DIR, {0}},
+    .operands = OPERANDS_COMMAND,
+    .run = why,
+};
