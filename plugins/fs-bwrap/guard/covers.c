@@ -1,0 +1,227 @@
+#include "lib/path.h"
+#include "lib/plugin.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/guard/state.h"
+
+enum {
+    WARNING_LIMIT = 20
+};
+
+struct planned {
+    struct step step;
+    const char *reason;
+    bool secret;
+    bool changed;
+    char path[];
+};
+
+struct plan {
+    struct list covers;  /* of struct planned */
+    struct list pins;    /* likewise */
+    struct table pinned; /* the paths that were considered for a pin */
+};
+
+static void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->covers.count; i++)
+        list_release(&((struct step *)plan->covers.items[i])->kept);
+    list_free(&plan->covers);
+    list_free(&plan->pins);
+    table_free(&plan->pinned);
+}
+
+static struct planned *add_step(struct list *steps, enum step_kind kind, const char *path)
+{
+    size_t size = strlen(path) + 1;
+    struct planned *planned = list_new(steps, sizeof *planned + size);
+    if (planned)
+        planned->step = (struct step){.kind = kind, .path = memcpy(planned->path, path, size)};
+    return planned;
+}
+
+/* Whether the sandbox could rename this place, going by the mount that holds its parent. */
+static bool is_loose(const struct guard *guard, const char *place)
+{
+    char parent[PATH_MAX];
+    *(char *)mempcpy(parent, place, (size_t)(path_name(place) - 1 - place)) = '\0';
+    const struct view_mount *mount = view_find(guard->view, parent);
+    return mount && mount->writable && mount->kind == MOUNT_GRANT;
+}
+
+/* A cover moves with its directory, but the next run, and git, would look at the old path. */
+static int plan_pins(struct guard *guard, struct plan *plan, const char *place, bool itself)
+{
+    struct prefixes prefix;
+    for (prefixes_start(&prefix, place); guard->writes && prefixes_next(&prefix);) {
+        if ((prefixes_at_end(&prefix) && !itself) || table_find(&plan->pinned, prefix.text))
+            continue;
+        if (!table_add(&plan->pinned, prefix.text, 1))
+            return error_memory(&guard->error);
+        if (!is_loose(guard, prefix.text))
+            continue;
+        struct planned *planned = add_step(&plan->pins, STEP_PIN, prefix.text);
+        if (!planned)
+            return error_memory(&guard->error);
+        if (!(planned->step.pin = remember(guard, &guard->pins, prefix.text, sizeof(struct pin))))
+            return -1;
+    }
+    return 0;
+}
+
+static bool is_kept(const struct guard *guard, const struct step *step,
+                    const struct view_mount *mount)
+{
+    const char *below = path_below(step->path, mount->path);
+    if (!below || !*below || (mount->kind != MOUNT_GRANT && mount->kind != MOUNT_PRIVATE))
+        return false;
+    for (size_t i = 0; i < step->kept.count; i++)
+        if (path_below(((const struct view_mount *)step->kept.items[i])->path, mount->path))
+            return false;
+    enum cover cover = rules_judge(guard, mount->path).cover;
+    return step->kind == STEP_HIDE ? cover != COVER_HIDDEN : mount->writable && cover == COVER_NONE;
+}
+
+static int plan_cover(struct guard *guard, struct plan *plan, const char *place,
+                      const struct rule *rule, const struct spot *spot)
+{
+    struct planned *planned =
+        add_step(&plan->covers, rule->cover == COVER_HIDDEN ? STEP_HIDE : STEP_PROTECT, place);
+    if (!planned)
+        return error_memory(&guard->error);
+    planned->reason = rule->reason;
+    planned->secret = rule->secret;
+    planned->changed = spot->changed;
+    for (size_t i = 0; i < guard->view->mounts.count; i++) {
+        struct view_mount *mount = guard->view->mounts.items[i];
+        if (is_kept(guard, &planned->step, mount) && list_push(&planned->step.kept, mount) < 0)
+            return error_memory(&guard->error);
+    }
+    return 0;
+}
+
+/* The rule to mount at a place, or NULL. What lies deeper in a covered directory needs none. */
+static const struct rule *rule_at(const struct guard *guard, const char *path,
+                                  const struct spot *spot, const struct view_mount *mount,
+                                  const char *place)
+{
+    static const struct rule read_grant = {.cover = COVER_READ_ONLY,
+                                           .reason = "granted for reading alone"};
+    struct standing standing = rules_standing(guard, path);
+    if (standing.hide)
+        return spot->mount || standing.hide == spot->hide ? standing.hide : NULL;
+    if (mount->writable)
+        return spot->mount || standing.protect == spot->protect ? standing.protect : NULL;
+    /* A read grant within a write grant falls off like any other mount when the host saves it. */
+    return spot->mount && spot->changed && is_loose(guard, place) ? &read_grant : NULL;
+}
+
+static int plan_spot(struct guard *guard, struct plan *plan, const char *path, struct spot *spot)
+{
+    char place[PATH_MAX];
+    size_t cursor = 0;
+    for (const struct view_mount *mount; (mount = next_place(guard, path, &cursor, place));) {
+        const struct rule *rule = spot->is_link ? NULL : rule_at(guard, path, spot, mount, place);
+        if ((rule && plan_cover(guard, plan, place, rule, spot) < 0) ||
+            ((rule || spot->mount || spot->is_link) &&
+             plan_pins(guard, plan, place, spot->is_link) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+/* Sorted, so that a directory is covered before what is revealed and covered again inside it. */
+static int plan_queue(struct guard *guard, struct plan *plan)
+{
+    list_sort_text(&guard->queue);
+    for (size_t i = 0; i < guard->queue.count; i++) {
+        const char *path = guard->queue.items[i];
+        if (plan_spot(guard, plan, path, table_find(&guard->spots, path)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void empty_queue(struct guard *guard)
+{
+    for (size_t i = 0; i < guard->queue.count; i++) {
+        struct spot *spot = table_find(&guard->spots, guard->queue.items[i]);
+        spot->queued = spot->changed = false;
+    }
+    list_free(&guard->queue);
+}
+
+static int emit(struct guard *guard, const char *action, const char *path, const char *reason,
+                uint32_t flags)
+{
+    struct warden_event event = {
+        .flags = flags, .type = "file", .action = action, .resource = path, .reason = reason};
+    if (plugin_emit(guard->host, event) != WARDEN_OK)
+        return error_set(&guard->error, "cannot record what happened to %s", path);
+    return 0;
+}
+
+/* A save can also bring the cover along, from a temporary file that was covered in time. */
+static int report_covers(struct guard *guard, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->covers.count; i++) {
+        const struct planned *planned = plan->covers.items[i];
+        enum step_outcome outcome = planned->step.outcome;
+        uint32_t flags = WARDEN_EVENT_FOLD | (planned->secret ? WARDEN_EVENT_SECRET : 0);
+        if ((outcome == STEP_DONE || (outcome == STEP_NEEDLESS && planned->changed)) &&
+            emit(guard, "mask", planned->path, planned->reason, flags) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The pins follow the covers, which are the more urgent. */
+static int run_plan(struct guard *guard, const struct plan *plan)
+{
+    __attribute__((cleanup(list_release))) struct list steps = {0};
+    const struct list *parts[] = {&plan->covers, &plan->pins};
+    for (size_t i = 0; i < COUNT(parts); i++)
+        for (size_t j = 0; j < parts[i]->count; j++)
+            if (list_push(&steps, parts[i]->items[j]) < 0)
+                return error_memory(&guard->error);
+    return mounts_run(&guard->mounts, &steps, &guard->error);
+}
+
+int covers_flush(struct guard *guard)
+{
+    __attribute__((cleanup(plan_free))) struct plan plan = {0};
+    if (plan_queue(guard, &plan) < 0)
+        return -1;
+    empty_queue(guard);
+    if (run_plan(guard, &plan) < 0)
+        return -1;
+    return guard->running ? report_covers(guard, &plan) : 0;
+}
+
+int covers_describe(struct guard *guard)
+{
+    __attribute__((cleanup(plan_free))) struct plan plan = {0};
+    int result = plan_queue(guard, &plan);
+    for (size_t i = 0; result == 0 && i < plan.covers.count; i++) {
+        const struct planned *planned = plan.covers.items[i];
+        result = emit(guard, planned->step.kind == STEP_HIDE ? "hide" : "protect", planned->path,
+                      planned->reason, planned->secret ? WARDEN_EVENT_SECRET : 0);
+    }
+    for (size_t i = 0; result == 0 && i < guard->globs.count; i++) {
+        const struct rule *glob = guard->globs.items[i];
+        result = emit(guard, "hide", glob->pattern, glob->reason, 0);
+    }
+    return result;
+}
+
+int covers_warn(struct guard *guard, const char *path, const struct rule *rule)
+{
+    const char *colon = strstr(rule->reason, ": ");
+    char reason[256];
+    (void)snprintf(reason, sizeof reason, "runs later outside the sandbox: %s",
+                   colon ? colon + 2 : rule->reason);
+    if (++guard->warnings <= WARNING_LIMIT)
+        plugin_notice(guard->host, NULL, "%s was created during this run and %s; review it%s", path,
+                      reason,
+                      guard->warnings == WARNING_LIMIT ? " (`warden logs` shows any more)" : "");
+    return emit(guard, "create", path, reason, WARDEN_EVENT_ALLOWED);
+}

@@ -1,0 +1,221 @@
+/* Finds what git would run or obey in a repository, wherever the repository keeps it. */
+#include <fcntl.h>
+
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/plugin.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/guard/gitconfig.h"
+#include "plugins/fs-bwrap/guard/state.h"
+
+enum {
+    FILE_LIMIT = 1 << 20,
+    CONFIG_LIMIT = 64, /* the files that one configuration may be made of */
+    NESTING_LIMIT = 16,
+};
+
+static const struct rule hooks_rule = {
+    .cover = COVER_READ_ONLY,
+    .reason = "runs later outside the sandbox: git hooks",
+    .runs_later = true,
+};
+static const struct rule config_rule = {
+    .cover = COVER_READ_ONLY,
+    .reason = "runs later outside the sandbox: git configuration",
+    .runs_later = true,
+};
+
+/* The sandbox may have written anything there, so only the start of a regular file is read. */
+static int read_text(struct guard *guard, const char *path, struct buffer *text)
+{
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    cleanup_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 && (errno == ENOENT || errno == EACCES))
+        return 0;
+    size_t size = status.st_size < FILE_LIMIT ? (size_t)status.st_size : FILE_LIMIT;
+    char *room = fd < 0 ? NULL : buffer_reserve(text, size);
+    ssize_t length = room ? read(fd, room, size) : -1;
+    if (length < 0)
+        return error_errno(&guard->error, "cannot read %s", path);
+    buffer_commit(text, (size_t)length);
+    return 0;
+}
+
+static int protect(struct guard *guard, const char *base, const char *name, const struct rule *rule)
+{
+    cleanup_free char *path = path_expand(base, guard->home, name);
+    return path ? spot_name(guard, path, rule) : error_memory(&guard->error);
+}
+
+/* Protects a file that names a directory after `prefix`. *target stays NULL if it names none. */
+static int read_pointer(struct guard *guard, const char *directory, const char *name,
+                        const char *prefix, char **target)
+{
+    cleanup_buffer struct buffer text = {0};
+    cleanup_free char *path = path_join(directory, name);
+    if (!path)
+        return error_memory(&guard->error);
+    if (spot_name(guard, path, &config_rule) < 0 || read_text(guard, path, &text) < 0)
+        return -1;
+    buffer_truncate(&text, strcspn(buffer_string(&text), "\r\n"));
+    const char *value = text_after(buffer_string(&text), prefix);
+    if (value && *value && !(*target = path_clean(directory, value)))
+        return error_memory(&guard->error);
+    return 0;
+}
+
+/* Protects one file of a configuration, and adds those that it includes to `files`. */
+static int read_config(struct guard *guard, const char *path, struct list *files,
+                       struct list *hooks)
+{
+    cleanup_buffer struct buffer text = {0};
+    cleanup_list struct list includes = {0};
+    if (spot_name(guard, path, &config_rule) < 0 || read_text(guard, path, &text) < 0)
+        return -1;
+    cleanup_free char *directory = path_parent(path);
+    if (!directory || gitconfig_paths(buffer_string(&text), hooks, &includes) < 0)
+        return error_memory(&guard->error);
+    for (size_t i = 0; i < includes.count && files->count < CONFIG_LIMIT; i++) {
+        cleanup_free char *file = path_expand(directory, guard->home, includes.items[i]);
+        if (!file || (!list_has_text(files, file) && list_add_text(files, file) < 0))
+            return error_memory(&guard->error);
+    }
+    return 0;
+}
+
+static int read_configs(struct guard *guard, struct list *files, struct list *hooks)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (read_config(guard, files->items[i], files, hooks) < 0)
+            return -1;
+    return 0;
+}
+
+/* Without a `base`, relative paths are left out. */
+static int protect_hooks(struct guard *guard, const char *base, const struct list *hooks)
+{
+    for (size_t i = 0; i < hooks->count; i++) {
+        const char *path = hooks->items[i];
+        if ((base || *path == '/' || *path == '~') &&
+            protect(guard, base ? base : "/", path, &hooks_rule) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int git_survey_user(struct guard *guard)
+{
+    const char *moved = plugin_getenv(guard->host, "XDG_CONFIG_HOME");
+    cleanup_list struct list files = {0};
+    list_free(&guard->git_hooks);
+    if (list_add_text(&files, "/etc/gitconfig") < 0 ||
+        list_give(&files, path_join(guard->home, ".gitconfig")) < 0 ||
+        list_give(&files, moved && path_is_absolute(moved)
+                              ? path_clean(moved, "git/config")
+                              : path_join(guard->home, ".config/git/config")) < 0)
+        return error_memory(&guard->error);
+    if (read_configs(guard, &files, &guard->git_hooks) < 0)
+        return -1;
+    return protect_hooks(guard, NULL, &guard->git_hooks);
+}
+
+static bool holds(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s", directory, name) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+/* Asks for the repository to be surveyed again when the host changes this config. */
+static int tie_config(struct guard *guard, const char *config, const char *work_tree)
+{
+    struct spot *spot = spot_add(guard, config);
+    if (!spot || spot->repository)
+        return spot ? 0 : -1;
+    if (list_add_text(&guard->owned, work_tree) < 0)
+        return error_memory(&guard->error);
+    spot->repository = guard->owned.items[guard->owned.count - 1];
+    return 0;
+}
+
+/* A relative core.hooksPath starts at the work tree, or without one at the git directory. */
+static int survey_directory(struct guard *guard, const char *git, const char *work_tree)
+{
+    cleanup_free char *shared = NULL;
+    cleanup_list struct list files = {0};
+    cleanup_list struct list hooks = {0};
+    if (read_pointer(guard, git, "commondir", "", &shared) < 0)
+        return -1;
+    const char *common = shared ? shared : git;
+    const char *base = work_tree ? work_tree : git;
+    /* git heeds `commondir`, but the sandbox may have made that file to draw the guard away. */
+    if (list_give(&files, path_join(common, "config")) < 0 ||
+        list_give(&files, path_join(git, "config.worktree")) < 0 ||
+        (shared && list_give(&files, path_join(git, "config")) < 0))
+        return error_memory(&guard->error);
+    if (protect(guard, common, "hooks", &hooks_rule) < 0 ||
+        (shared && protect(guard, git, "hooks", &hooks_rule) < 0) ||
+        read_configs(guard, &files, &hooks) < 0 ||
+        (work_tree && tie_config(guard, files.items[0], work_tree) < 0))
+        return -1;
+    return protect_hooks(guard, base, &hooks) < 0 ? -1
+                                                  : protect_hooks(guard, base, &guard->git_hooks);
+}
+
+static int survey_nested(struct guard *guard, const char *git, unsigned nesting);
+
+/* Surveys the git directories at or below `parent`/`name`. A submodule's name may hold slashes. */
+static int survey_below(struct guard *guard, const char *parent, const char *name, unsigned nesting)
+{
+    struct stat status;
+    cleanup_list struct list names = {0};
+    cleanup_free char *path = path_join(parent, name);
+    if (!path)
+        return error_memory(&guard->error);
+    if (nesting > NESTING_LIMIT || lstat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    if (holds(path, "HEAD"))
+        return survey_directory(guard, path, NULL) < 0 ? -1 : survey_nested(guard, path, nesting);
+    if (os_list_directory(path, &names) < 0 && errno != ENOENT && errno != EACCES)
+        return error_errno(&guard->error, "cannot list %s", path);
+    for (size_t i = 0; i < names.count; i++)
+        if (survey_below(guard, path, names.items[i], nesting + 1) < 0)
+            return -1;
+    return 0;
+}
+
+static int survey_nested(struct guard *guard, const char *git, unsigned nesting)
+{
+    if (survey_below(guard, git, "modules", nesting + 1) < 0)
+        return -1;
+    return survey_below(guard, git, "worktrees", nesting + 1);
+}
+
+int git_survey(struct guard *guard, const char *work_tree)
+{
+    struct stat status;
+    cleanup_free char *named = NULL;
+    cleanup_free char *git = path_join(work_tree, ".git");
+    if (!git)
+        return error_memory(&guard->error);
+    if (stat(git, &status) < 0)
+        return 0;
+    if (!S_ISDIR(status.st_mode)) {
+        if (read_pointer(guard, work_tree, ".git", "gitdir: ", &named) < 0)
+            return -1;
+        if (!named)
+            return 0;
+    }
+    const char *directory = named ? named : git;
+    return survey_directory(guard, directory, work_tree) < 0 ? -1
+                                                             : survey_nested(guard, directory, 0);
+}
+
+int git_survey_bare(struct guard *guard, const char *directory)
+{
+    if (!holds(directory, "HEAD") || !holds(directory, "objects") || !holds(directory, "refs"))
+        return 0;
+    return survey_directory(guard, directory, NULL) < 0 ? -1 : survey_nested(guard, directory, 0);
+}

@@ -1,0 +1,14 @@
+/* Finds the settings in a git configuration file that name other files. */
+#ifndef FS_BWRAP_GUARD_GITCONFIG_H
+#define FS_BWRAP_GUARD_GITCONFIG_H
+
+#include "lib/list.h"
+
+/*
+ * Adds each value of core.hooksPath to `hooks`, and each of include.path and includeIf.*.path to
+ * `includes`, whatever its condition. A line that git would refuse is skipped. Fails only when
+ * memory runs out.
+ */
+int gitconfig_paths(const char *text, struct list *hooks, struct list *includes) MUST_CHECK;
+
+#endif

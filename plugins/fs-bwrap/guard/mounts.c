@@ -1,0 +1,296 @@
+/*
+ * Only a process with one thread can join a user namespace, so a child does the mounting. It shares
+ * the supervisor's memory and descriptors while that waits, and makes system calls alone. It is in
+ * none of the sandbox's other namespaces, so the sandbox cannot see it.
+ */
+#include "plugins/fs-bwrap/guard/mounts.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <linux/mount.h>
+#include <linux/openat2.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+
+#include "lib/path.h"
+#include "plugins/fs-bwrap/view.h"
+
+/* An odd limit on its inodes tells the mask of a directory from any other tmpfs. */
+#define MASK_INODES 65521
+#define TEXT(number) #number
+#define TEXT_OF(macro) TEXT(macro)
+
+enum {
+    STACK_SIZE = 128 * 1024,
+    SEALED = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC,
+};
+
+struct errand {
+    struct mounts *mounts;
+    const struct list *steps;
+    const struct step *current;
+    int code; /* errno, or zero once all is done */
+};
+
+int open_plainly(int directory, const char *path, int flags)
+{
+    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC | O_NOFOLLOW,
+                           .resolve = RESOLVE_NO_SYMLINKS};
+    return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+}
+
+static int copy_tree(int fd, unsigned flags)
+{
+    return (int)syscall(SYS_open_tree, fd, "",
+                        OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | flags);
+}
+
+static int restrict_tree(int tree, unsigned attributes)
+{
+    struct mount_attr change = {.attr_set = attributes};
+    return (int)syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
+                        sizeof change);
+}
+
+static int attach(int tree, int target)
+{
+    return (int)syscall(SYS_move_mount, tree, "", target, "",
+                        MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+static int new_tmpfs(void)
+{
+    cleanup_fd int setup = (int)syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC);
+    if (setup < 0 || syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "mode", "755", 0) < 0 ||
+        syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "nr_inodes", TEXT_OF(MASK_INODES), 0) <
+            0 ||
+        syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, 0);
+}
+
+/* Makes a mount point and its parents. Never in anything but a tmpfs of the guard's own. */
+static int make_point(int tmpfs, const char *path, bool is_directory)
+{
+    char parent[PATH_MAX];
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        *(char *)mempcpy(parent, path, (size_t)(slash - path)) = '\0';
+        if (mkdirat(tmpfs, parent, 0755) < 0 && errno != EEXIST)
+            return -1;
+    }
+    return is_directory ? mkdirat(tmpfs, path, 0755) : mknodat(tmpfs, path, S_IFREG | 0644, 0);
+}
+
+static bool is_gone(void)
+{
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
+}
+
+/* Mounts `cover` on `target`, and on top of it what the step keeps from underneath. */
+static int put_on(int cover, int target, const struct step *step)
+{
+    if (attach(cover, target) < 0)
+        return -1;
+    for (size_t i = 0; i < step->kept.count; i++) {
+        const struct view_mount *mount = step->kept.items[i];
+        const char *below = path_below(step->path, mount->path);
+        cleanup_fd int source = open_plainly(target, below, O_PATH);
+        if (source < 0 && is_gone())
+            continue;
+        cleanup_fd int tree = source < 0 ? -1 : copy_tree(source, AT_RECURSIVE);
+        cleanup_fd int point = tree < 0 ? -1 : open_plainly(cover, below, O_PATH);
+        if (point < 0 || attach(tree, point) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int hide_directory(int target, const struct step *step)
+{
+    cleanup_fd int mask = new_tmpfs();
+    for (size_t i = 0; mask >= 0 && i < step->kept.count; i++) {
+        const struct view_mount *mount = step->kept.items[i];
+        if (make_point(mask, path_below(step->path, mount->path), mount->is_directory) < 0)
+            return -1;
+    }
+    return mask < 0 || restrict_tree(mask, SEALED) < 0 ? -1 : put_on(mask, target, step);
+}
+
+/*
+ * A device on a nodev mount refuses everyone, root too. It is also no regular file, so programs
+ * that look before they load a .env go on without it.
+ */
+static int hide_file(const struct mounts *mounts, int target)
+{
+    cleanup_fd int device = open_plainly(mounts->sandbox.root, "dev/null", O_PATH);
+    if (device < 0) {
+        errno = is_gone() ? ENODEV : errno;
+        return -1;
+    }
+    cleanup_fd int mask = copy_tree(device, 0);
+    return mask < 0 || restrict_tree(mask, SEALED) < 0 ? -1 : attach(mask, target);
+}
+
+static int protect(int target, const struct step *step)
+{
+    cleanup_fd int tree = copy_tree(target, AT_RECURSIVE);
+    return tree < 0 || restrict_tree(tree, MOUNT_ATTR_RDONLY) < 0 ? -1 : put_on(tree, target, step);
+}
+
+/* The attic is a tmpfs that lies under an empty one, on a directory that no program needs. */
+static int open_attic(struct mounts *mounts)
+{
+    static const struct step nothing_kept;
+    cleanup_fd int floor = open_plainly(mounts->sandbox.root, "proc/fs", O_PATH | O_DIRECTORY);
+    cleanup_fd int attic = floor < 0 ? -1 : new_tmpfs();
+    if (attic < 0 || attach(attic, floor) < 0 || hide_directory(attic, &nothing_kept) < 0) {
+        errno = is_gone() ? ENODEV : errno;
+        return -1;
+    }
+    mounts->attic = steal_fd(&attic);
+    return 0;
+}
+
+/* A tree cannot be copied without those of its mounts that were inherited from the host. */
+static int copy_least(int fd)
+{
+    int tree = copy_tree(fd, 0);
+    return tree < 0 && errno == EINVAL ? copy_tree(fd, AT_RECURSIVE) : tree;
+}
+
+/*
+ * The kernel refuses to rename or remove what is a mount point anywhere in the namespace. So a copy
+ * of the directory goes to the attic, and becomes a mount point there. Its own path crosses no new
+ * mount, which would make rename() and link() into and out of it fail with EXDEV.
+ */
+static int pin(struct mounts *mounts, int target, bool is_directory)
+{
+    char slot[16] = {0};
+    char *letter = slot;
+    for (unsigned number = ++mounts->slots; number > 0; number /= 26)
+        *letter++ = (char)('a' + number % 26);
+    if ((mounts->attic < 0 && open_attic(mounts) < 0) ||
+        make_point(mounts->attic, slot, is_directory) < 0)
+        return -1;
+    cleanup_fd int point = open_plainly(mounts->attic, slot, O_PATH);
+    cleanup_fd int lower = point < 0 ? -1 : copy_least(target);
+    cleanup_fd int upper = lower < 0 ? -1 : copy_least(target);
+    return upper < 0 || attach(lower, point) < 0 ? -1 : attach(upper, lower);
+}
+
+static bool is_needless(const struct step *step, const struct stat *file, const struct statfs *disk)
+{
+    if (step->kind == STEP_PIN)
+        return step->pin->device == file->st_dev && step->pin->inode == file->st_ino;
+    if (!(disk->f_flags & ST_RDONLY))
+        return false;
+    if (step->kind == STEP_PROTECT)
+        return true;
+    if (S_ISDIR(file->st_mode))
+        return disk->f_type == TMPFS_MAGIC && disk->f_files == MASK_INODES;
+    return S_ISCHR(file->st_mode) && (disk->f_flags & ST_NODEV);
+}
+
+/*
+ * Whether a directory of another user bars the way. It bars the sandbox too, which could open up
+ * one of its own.
+ */
+static bool is_barred(int root, const char *path)
+{
+    char parent[PATH_MAX];
+    struct stat status;
+    *(char *)mempcpy(parent, path, strlen(path)) = '\0';
+    for (char *slash; errno == EACCES && (slash = strrchr(parent, '/'));) {
+        *slash = '\0';
+        cleanup_fd int fd = open_plainly(root, parent, O_PATH);
+        if (fd >= 0) {
+            errno = EACCES;
+            return fstat(fd, &status) == 0 && status.st_uid != geteuid();
+        }
+    }
+    return false;
+}
+
+static int cover(struct mounts *mounts, struct step *step, int target, const struct stat *file)
+{
+    if (step->kind == STEP_PROTECT)
+        return protect(target, step);
+    if (step->kind == STEP_HIDE)
+        return S_ISDIR(file->st_mode) ? hide_directory(target, step) : hide_file(mounts, target);
+    if (pin(mounts, target, S_ISDIR(file->st_mode)) < 0)
+        return -1;
+    *step->pin = (struct pin){file->st_dev, file->st_ino};
+    return 0;
+}
+
+/* What vanishes or turns into a link meanwhile is left alone: an event follows for its successor.
+ */
+static int take_step(struct mounts *mounts, struct step *step)
+{
+    struct stat file;
+    struct statfs disk;
+    cleanup_fd int target = open_plainly(mounts->sandbox.root, step->path + 1, O_PATH);
+    if (target < 0)
+        return is_gone() || is_barred(mounts->sandbox.root, step->path + 1) ? 0 : -1;
+    if (fstat(target, &file) < 0 || fstatfs(target, &disk) < 0)
+        return -1;
+    if (S_ISLNK(file.st_mode) && step->kind != STEP_PIN)
+        return 0;
+    if (is_needless(step, &file, &disk)) {
+        step->outcome = STEP_NEEDLESS;
+        return 0;
+    }
+    if (cover(mounts, step, target, &file) == 0) {
+        step->outcome = STEP_DONE;
+        return 0;
+    }
+    return errno == ENOENT ? 0 : -1;
+}
+
+static int run_errand(void *context)
+{
+    struct errand *errand = context;
+    const struct sandbox *sandbox = &errand->mounts->sandbox;
+    bool well =
+        setns(sandbox->user_ns, CLONE_NEWUSER) == 0 && setns(sandbox->mount_ns, CLONE_NEWNS) == 0;
+    for (size_t i = 0; well && i < errand->steps->count; i++) {
+        errand->current = errand->steps->items[i];
+        well = take_step(errand->mounts, errand->steps->items[i]) == 0;
+    }
+    errand->code = well ? 0 : errno;
+    return 0;
+}
+
+int mounts_run(struct mounts *mounts, const struct list *steps, struct error *error)
+{
+    static const char *const verbs[] = {"hide", "protect", "pin"};
+    struct errand errand = {.mounts = mounts, .steps = steps, .code = ECANCELED};
+    if (steps->count == 0)
+        return 0;
+    cleanup_free char *stack = malloc(STACK_SIZE);
+    if (!stack)
+        return error_memory(error);
+    /* The supervisor's handlers must not run in the child, nor a stop signal hold it. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pid_t child =
+        clone(run_errand, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | CLONE_FILES, &errand);
+    if (child < 0 || waitpid(child, NULL, __WALL) < 0)
+        errand.code = errno;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = errand.code;
+    if (errand.code == 0)
+        return 0;
+    if (!errand.current)
+        return error_errno(error, "cannot enter the sandbox to cover files");
+    return error_errno(error, "cannot %s %s%s", verbs[errand.current->kind], errand.current->path,
+                       errand.code == ENOSYS ? " (this needs Linux 5.12)" : "");
+}

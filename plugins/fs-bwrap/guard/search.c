@@ -1,0 +1,233 @@
+#include <dirent.h>
+#include <fcntl.h>
+
+#include "lib/path.h"
+#include "lib/plugin.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/guard/state.h"
+
+static const struct rule unsearchable = {
+    .cover = COVER_HIDDEN,
+    .reason = "hidden by default: a folder that cannot be searched for secrets",
+};
+
+/* The variables that move rows of the home elsewhere. */
+static const struct {
+    const char *variable;
+    const char *prefix;
+} moved_folders[] = {{"XDG_CONFIG_HOME", ".config/"}, {"XDG_DATA_HOME", ".local/share/"}};
+
+struct walk {
+    struct guard *guard;
+    struct list pending;      /* the directories still to list */
+    struct standing standing; /* of the directory being listed */
+    bool whole;               /* every starting point is in `pending` already */
+};
+
+static int inspect_built_in(struct guard *guard, const char *path, unsigned char type)
+{
+    static const char *const marks_of_git[] = {"HEAD", "objects", "refs", NULL};
+    const char *name = path_name(path);
+    const struct rule *row = rules_row(guard, path, type == DT_DIR);
+    if (row)
+        return spot_name(guard, path, row);
+    bool is_git = text_equal(name, ".git");
+    if (!guard->writes || !(is_git || text_among(name, marks_of_git)))
+        return 0;
+    cleanup_free char *parent = path_parent(path);
+    if (!parent)
+        return error_memory(&guard->error);
+    return is_git ? git_survey(guard, parent) : git_survey_bare(guard, parent);
+}
+
+/* Looks at one entry of a directory. */
+static int inspect(struct walk *walk, const char *path, unsigned char type)
+{
+    struct guard *guard = walk->guard;
+    struct stat status;
+    if (type == DT_UNKNOWN && lstat(path, &status) == 0)
+        type = IFTODT(status.st_mode);
+    const struct rule *glob = rules_glob(guard, path, walk->standing.granted);
+    if (glob)
+        return spot_name(guard, path, glob);
+    if ((walk->standing.depth > 0 && inspect_built_in(guard, path, type) < 0) ||
+        ((type == DT_SOCK || type == DT_FIFO) && sockets_check(guard, path) < 0))
+        return -1;
+    if (type != DT_DIR || (walk->standing.depth <= 1 && guard->globs.count == 0))
+        return 0;
+    const struct spot *spot = table_find(&guard->spots, path);
+    if (walk->whole && spot && (spot->mount || spot->depth > 0))
+        return 0;
+    return list_add_text(&walk->pending, path) < 0 ? error_memory(&guard->error) : 0;
+}
+
+/* 1 with errno if the directory cannot be read to its end. */
+static int list_entries(struct walk *walk, const char *directory, int fd)
+{
+    _Alignas(struct dirent64) char entries[32768];
+    char path[PATH_MAX];
+    char *name = stpcpy(stpcpy(path, directory), "/");
+    ssize_t length = 0;
+    while ((length = getdents64(fd, entries, sizeof entries)) > 0)
+        for (const char *next = entries; next < entries + length;) {
+            const struct dirent64 *entry = (const void *)next;
+            next += entry->d_reclen;
+            if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") ||
+                !memccpy(name, entry->d_name, '\0', (size_t)(path + sizeof path - name)))
+                continue;
+            if (inspect(walk, path, entry->d_type) < 0)
+                return -1;
+        }
+    return length == 0 || errno == ENOENT ? 0 : 1;
+}
+
+/*
+ * What cannot be listed may still be entered by name, or opened up with chmod: an earlier run could
+ * have shut a folder so that this search misses a secret. Such a folder is hidden whole. One that
+ * appears during the run is left to its maker.
+ */
+static int shut_out(struct guard *guard, const char *directory)
+{
+    struct stat status;
+    int cause = errno;
+    if (cause == ENOENT || cause == ENOTDIR || cause == ELOOP)
+        return 0;
+    if (cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == ENOSYS)
+        return error_errno(&guard->error, "cannot search %s", directory);
+    /* A mount that is broken, or another user's FUSE mount, fails the sandbox in the same way. */
+    if (guard->running || lstat(directory, &status) < 0)
+        return 0;
+    const struct spot *spot = table_find(&guard->spots, directory);
+    bool is_grant = spot && spot->mount && spot->mount->kind == MOUNT_GRANT;
+    if (is_grant && cause != EACCES) {
+        errno = cause;
+        return error_errno(&guard->error, "cannot search %s", directory);
+    }
+    bool is_own = status.st_uid == geteuid() && is_writable(guard, directory);
+    if (is_grant && is_own)
+        return error_set(&guard->error, "cannot search %s for secrets; run `chmod u+rx` on it",
+                         directory);
+    return is_own || access(directory, X_OK) == 0 ? spot_name(guard, directory, &unsearchable) : 0;
+}
+
+static int list_directory(struct walk *walk, const char *directory)
+{
+    struct guard *guard = walk->guard;
+    walk->standing = rules_standing(guard, directory);
+    if (walk->standing.hide ||
+        (walk->standing.depth == 0 &&
+         !rules_glob_below(guard, directory, walk->standing.granted)) ||
+        !is_visible(guard, directory))
+        return 0;
+    /* The final dot takes the right to enter, as well as the right to list. */
+    char inside[PATH_MAX - NAME_MAX];
+    errno = ENAMETOOLONG;
+    cleanup_fd int fd = snprintf(inside, sizeof inside, "%s/.", directory) < (int)sizeof inside
+                            ? host_open(inside, O_RDONLY | O_DIRECTORY)
+                            : -1;
+    if (fd < 0)
+        return shut_out(guard, directory);
+    /* The watch comes first, so that a name is either listed or reported. */
+    if (!walk->standing.in_dependencies && spot_watch(guard, directory, fd) < 0)
+        return -1;
+    int result = list_entries(walk, directory, fd);
+    return result > 0 ? shut_out(guard, directory) : result;
+}
+
+static int finish_walk(struct walk *walk, int result)
+{
+    while (result == 0 && walk->pending.count > 0) {
+        cleanup_free char *directory = list_remove(&walk->pending, walk->pending.count - 1);
+        result = list_directory(walk, directory);
+    }
+    list_free(&walk->pending);
+    return result;
+}
+
+int search_new(struct guard *guard, const char *path, bool is_directory)
+{
+    cleanup_free char *parent = path_parent(path);
+    if (!parent)
+        return error_memory(&guard->error);
+    struct walk walk = {.guard = guard, .standing = rules_standing(guard, parent)};
+    if (spot_revisit(guard, path) < 0)
+        return -1;
+    return walk.standing.hide
+               ? 0
+               : finish_walk(&walk, inspect(&walk, path, is_directory ? DT_DIR : DT_UNKNOWN));
+}
+
+static int name_below(struct guard *guard, const char *base, const char *rest,
+                      const struct rule *rule)
+{
+    cleanup_free char *path = path_clean(base, rest);
+    return path ? spot_name(guard, path, rule) : error_memory(&guard->error);
+}
+
+/* Even where the home is not granted: a link may lead from there into a grant. */
+static int look_up_home(struct guard *guard)
+{
+    for (size_t i = 0; i < secret_count; i++) {
+        const char *pattern = secrets[i].pattern;
+        const char *rest = pattern[0] == '~' ? pattern + 2 : pattern;
+        if (!path_is_glob(rest) && name_below(guard, guard->home, rest, &guard->rows[i]) < 0)
+            return -1;
+        for (size_t j = 0; j < COUNT(moved_folders); j++) {
+            const char *below = text_after(rest, moved_folders[j].prefix);
+            const char *base = below ? plugin_getenv(guard->host, moved_folders[j].variable) : NULL;
+            if (base && path_is_absolute(base) &&
+                name_below(guard, base, below, &guard->rows[i]) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+/* A mount may lie within something that a rule names, or within a repository. */
+static int look_above(struct guard *guard, const struct view_mount *mount)
+{
+    bool granted = rules_standing(guard, mount->source).granted;
+    struct prefixes prefix;
+    for (prefixes_start(&prefix, mount->source); prefixes_next(&prefix);) {
+        bool is_directory = mount->is_directory || !prefixes_at_end(&prefix);
+        const struct rule *rule = rules_glob(guard, prefix.text, granted);
+        if (!rule && mount->kind == MOUNT_RUNTIME)
+            rule = rules_row(guard, prefix.text, is_directory);
+        if ((rule && spot_name(guard, prefix.text, rule) < 0) ||
+            (mount->writable && !prefixes_at_end(&prefix) && git_survey(guard, prefix.text) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+static int start_at(struct walk *walk, const char *path, const struct spot *spot)
+{
+    struct guard *guard = walk->guard;
+    if (spot->mount) {
+        cleanup_free char *parent = path_parent(path);
+        if (!parent)
+            return error_memory(&guard->error);
+        if (look_above(guard, spot->mount) < 0 || spot_queue(guard, path) < 0 ||
+            (is_writable(guard, parent) && spot_watch_parents(guard, path) < 0))
+            return -1;
+    }
+    bool is_start = spot->mount ? spot->mount->is_directory : spot->depth > 0;
+    return is_start && list_add_text(&walk->pending, path) < 0 ? error_memory(&guard->error) : 0;
+}
+
+int search_all(struct guard *guard)
+{
+    struct walk walk = {.guard = guard, .whole = true};
+    int result = guard->writes ? git_survey_user(guard) : 0;
+    for (size_t i = 0; result == 0 && i < guard->named.count; i++) {
+        const struct rule *rule = guard->named.items[i];
+        result = spot_name(guard, rule->pattern, rule);
+    }
+    if (result == 0)
+        result = look_up_home(guard);
+    for (size_t i = 0; result == 0 && i < table_count(&guard->spots); i++)
+        result = start_at(&walk, table_key(&guard->spots, i), table_value(&guard->spots, i));
+    guard->searched = true;
+    return finish_walk(&walk, result) < 0 ? -1 : sockets_survey(guard);
+}

@@ -1,0 +1,175 @@
+/*
+ * What the guard's files share. The guard reasons in the host's paths:
+ *
+ *   rules.c    turns the policy, the items and the built-in table into rules, and judges paths
+ *   search.c   walks the grants for names that a rule matches; git.c and sockets.c help
+ *   spots.c    attaches a rule to a path, through links, and queues what exists
+ *   covers.c   turns the queue into steps for mounts.c, and reports them
+ *   guard.c    runs all of that at the start, and again for each event from watches.c
+ *
+ * A function that returns int gives -1 after setting guard->error.
+ */
+#ifndef FS_BWRAP_GUARD_STATE_H
+#define FS_BWRAP_GUARD_STATE_H
+
+#include <limits.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "plugins/fs-bwrap/guard.h"
+#include "plugins/fs-bwrap/guard/mounts.h"
+#include "plugins/fs-bwrap/guard/watches.h"
+
+enum subject {
+    SUBJECT_ANY,
+    SUBJECT_FILE,
+    SUBJECT_HOST_SOCKET,
+};
+
+/* Why paths are covered. */
+struct rule {
+    enum cover cover;
+    enum subject subject;
+    const char *reason;
+    const char *pattern; /* the path or glob, for deny rules and items */
+    bool firm;           /* no grant lifts it */
+    bool secret;
+    bool runs_later;
+};
+
+/* What is known of one path, which need not exist. */
+struct spot {
+    const struct rule *hide;
+    const struct rule *protect;
+    const struct view_mount *mount; /* the mount whose source this is */
+    const char *repository;         /* for a git config: the work tree to survey when it changes */
+    uint64_t watched_in; /* for a directory above a spot: the last pass that watched it */
+    int depth;           /* above zero where a search starts: the levels that it lists */
+    bool seen;           /* it has existed */
+    bool hidden;         /* `hide` is in force */
+    bool read_only;      /* `protect` is in force */
+    bool is_link;
+    bool queued;
+    bool changed; /* an event named it since it was queued last */
+};
+
+/* What the spots at and above a path add up to. */
+struct standing {
+    const struct rule *hide;
+    const struct rule *protect;
+    int depth; /* the levels that the search for built-in names lists, from this one on */
+    bool granted;
+    bool in_dependencies;
+};
+
+struct guard {
+    const struct warden_host *host;
+    const struct view *view;
+    char *home;
+    struct rule *rows;   /* one for each of secrets[] */
+    struct list named;   /* of struct rule: deny paths and items */
+    struct list globs;   /* of struct rule */
+    struct list aliases; /* the mounts whose path differs from their source */
+    struct list owned;
+    struct list git_hooks; /* core.hooksPath of the user and of the system */
+    bool initials[256];    /* the first bytes of the names that a search looks for */
+    bool writes;           /* some grant is writable */
+
+    pthread_mutex_t lock; /* guard_judge() reads the spots from another thread */
+    struct table spots;
+    struct table pins; /* of struct pin, by path in the sandbox */
+    struct list queue; /* the paths of the spots to cover */
+    size_t stored;     /* the bytes that the two tables hold */
+    uint64_t pass;
+    struct watches watches;
+    struct warden_watch *listening;
+    struct mounts mounts;
+    bool searched; /* the first search has looked up the paths that the policy names */
+    bool running;  /* what appears from now on may be the sandbox's own work */
+    bool stopped;  /* the sandbox is gone */
+    unsigned warnings;
+    struct error error;
+};
+
+/* Steps through the prefixes of a clean path, shortest first. Start with prefixes_start(). */
+struct prefixes {
+    const char *path;
+    size_t length;
+    char text[PATH_MAX];
+};
+
+/* rules.c */
+
+void prefixes_start(struct prefixes *prefixes, const char *path);
+bool prefixes_next(struct prefixes *prefixes);
+bool prefixes_at_end(const struct prefixes *prefixes);
+
+int rules_load(struct guard *guard) MUST_CHECK;
+/* The built-in rule for this very path, or NULL. */
+const struct rule *rules_row(const struct guard *guard, const char *path, bool is_directory);
+/* The deny glob that matches this very path, or NULL. */
+const struct rule *rules_glob(const struct guard *guard, const char *path, bool granted);
+/* Whether a deny glob could match below this directory. */
+bool rules_glob_below(const struct guard *guard, const char *directory, bool granted);
+struct standing rules_standing(const struct guard *guard, const char *path);
+/* As guard_judge(), without the lock. */
+struct guard_verdict rules_judge(const struct guard *guard, const char *path);
+
+/* spots.c */
+
+/* Opens a path of the host without following any link. */
+int host_open(const char *path, int flags);
+/*
+ * Steps through the places at which the sandbox has this path of the host. Start with a `cursor`
+ * of zero. Returns the mount that holds the next place, or NULL.
+ */
+const struct view_mount *next_place(const struct guard *guard, const char *path, size_t *cursor,
+                                    char place[PATH_MAX]);
+bool is_visible(const struct guard *guard, const char *path);
+/* Whether a grant makes it writable, whatever covers it. */
+bool is_writable(const struct guard *guard, const char *path);
+/* table_add() within the guard's bound on memory. NULL after an error. */
+void *remember(struct guard *guard, struct table *table, const char *key, size_t size) MUST_CHECK;
+struct spot *spot_add(struct guard *guard, const char *path) MUST_CHECK;
+int spot_queue(struct guard *guard, const char *path) MUST_CHECK;
+/* Watches the directory behind `fd`, unless this is a dry run. */
+int spot_watch(struct guard *guard, const char *directory, int fd) MUST_CHECK;
+int spot_watch_parents(struct guard *guard, const char *path) MUST_CHECK;
+/* Puts a path under a rule. It need not exist, and may hold links. */
+int spot_name(struct guard *guard, const char *path, const struct rule *rule) MUST_CHECK;
+/* Looks again at a path that is known, and at the known paths below it. */
+int spot_revisit(struct guard *guard, const char *path) MUST_CHECK;
+
+/* search.c */
+
+int search_all(struct guard *guard) MUST_CHECK;
+/* Looks at a path that has just appeared, and at what it holds. */
+int search_new(struct guard *guard, const char *path, bool is_directory) MUST_CHECK;
+
+/* git.c */
+
+/* The configuration of the user and of the system. Call it first. */
+int git_survey_user(struct guard *guard) MUST_CHECK;
+/* The repository that `.git` in this directory is or names, if there is one. */
+int git_survey(struct guard *guard, const char *work_tree) MUST_CHECK;
+/* The directory itself, if it is a bare repository. */
+int git_survey_bare(struct guard *guard, const char *directory) MUST_CHECK;
+
+/* sockets.c */
+
+/* 1 if this is a socket or a pipe that leads out of the sandbox, else 0. */
+int sockets_is_hosts(struct guard *guard, const char *path, const struct stat *status) MUST_CHECK;
+/* Hides the path if it is one. */
+int sockets_check(struct guard *guard, const char *path) MUST_CHECK;
+/* Checks every socket that the host has bound. */
+int sockets_survey(struct guard *guard) MUST_CHECK;
+
+/* covers.c */
+
+/* Covers what is queued. */
+int covers_flush(struct guard *guard) MUST_CHECK;
+int covers_describe(struct guard *guard) MUST_CHECK;
+/* Tells of a new file that runs later outside. */
+int covers_warn(struct guard *guard, const char *path, const struct rule *rule) MUST_CHECK;
+
+#endif

@@ -1,0 +1,154 @@
+#include "plugins/fs-bwrap/guard/watches.h"
+
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "lib/path.h"
+
+enum {
+    STORED_LIMIT = 32 << 20
+};
+
+struct watch {
+    int descriptor;
+    char path[];
+};
+
+static struct watch *watch_at(const struct watches *watches, size_t index)
+{
+    return watches->list.items[index];
+}
+
+/* Whether the descriptor is in the list, and where it is or belongs. */
+static bool find(const struct watches *watches, int descriptor, size_t *index)
+{
+    size_t low = 0;
+    for (size_t high = watches->list.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (watch_at(watches, middle)->descriptor < descriptor)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *index = low;
+    return low < watches->list.count && watch_at(watches, low)->descriptor == descriptor;
+}
+
+static size_t size_for(const char *path)
+{
+    return sizeof(struct watch) + strlen(path) + 1;
+}
+
+static void forget(struct watches *watches, size_t index)
+{
+    struct watch *watch = list_remove(&watches->list, index);
+    watches->stored -= size_for(watch->path);
+    free(watch);
+}
+
+static int store(struct watches *watches, int descriptor, const char *path, struct error *error)
+{
+    size_t index = 0;
+    if (find(watches, descriptor, &index))
+        forget(watches, index);
+    if (watches->stored > STORED_LIMIT) {
+        errno = ENOSPC;
+        return error_errno(error, "cannot watch %s: the grants hold too many folders", path);
+    }
+    struct watch *watch = list_new(&watches->list, size_for(path));
+    if (!watch)
+        return error_memory(error);
+    watch->descriptor = descriptor;
+    memcpy(watch->path, path, strlen(path) + 1);
+    watches->stored += size_for(path);
+    void **slot = watches->list.items + index;
+    memmove(slot + 1, slot, (watches->list.count - 1 - index) * sizeof *slot);
+    *slot = watch;
+    return 0;
+}
+
+int watches_add(struct watches *watches, const char *directory, int fd, struct error *error)
+{
+    if (watches->fd < 0 && (watches->fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) < 0)
+        return error_errno(error, "cannot watch %s%s", directory,
+                           errno == EMFILE ? " (raise fs.inotify.max_user_instances)" : "");
+    /* By descriptor, so that it is the directory which is listed, whatever its path is by now. */
+    char link[32];
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    int descriptor = inotify_add_watch(watches->fd, link, IN_CREATE | IN_MOVED_TO | IN_ONLYDIR);
+    if (descriptor >= 0)
+        return store(watches, descriptor, directory, error);
+    return error_errno(error, "cannot watch %s%s", directory,
+                       errno == ENOSPC ? " (grant less, or raise fs.inotify.max_user_watches)"
+                                       : "");
+}
+
+static int dispatch(struct watches *watches, const struct inotify_event *event,
+                    watches_handler *handler, void *context, struct error *error)
+{
+    size_t index = 0;
+    if (event->mask & IN_Q_OVERFLOW)
+        return handler(context, NULL, false);
+    if (!find(watches, event->wd, &index))
+        return 0;
+    if (event->mask & IN_IGNORED)
+        forget(watches, index);
+    if (event->len == 0 || (event->mask & IN_IGNORED))
+        return 0;
+    cleanup_free char *path = path_join(watch_at(watches, index)->path, event->name);
+    return path ? handler(context, path, event->mask & IN_ISDIR) : error_memory(error);
+}
+
+int watches_read(struct watches *watches, watches_handler *handler, void *context,
+                 struct error *error)
+{
+    _Alignas(struct inotify_event) char events[8192];
+    int waiting = 0;
+    if (watches->fd >= 0 && ioctl(watches->fd, FIONREAD, &waiting) < 0)
+        return error_errno(error, "cannot read file events");
+    while (waiting > 0) {
+        ssize_t length = read(watches->fd, events, sizeof events);
+        if (length <= 0)
+            return error_errno(error, "cannot read file events");
+        waiting -= (int)length;
+        for (const char *next = events; next < events + length;) {
+            const struct inotify_event *event = (const void *)next;
+            if (dispatch(watches, event, handler, context, error) < 0)
+                return -1;
+            next += sizeof *event + event->len;
+        }
+    }
+    return 0;
+}
+
+/*
+ * The last close of an inotify descriptor waits for an SRCU grace period, about 12 ms, and so would
+ * Warden's exit. Sent to a socket that holds itself, the descriptor is closed by the kernel's
+ * collector of such cycles, which has a thread of its own since Linux 6.9. Failure costs only time.
+ */
+static void close_later(int *fd)
+{
+    int pair[2];
+    if (*fd < 0 || socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair) < 0) {
+        close_fd(fd);
+        return;
+    }
+    const int passed[] = {*fd, pair[1]};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof passed)] = {0};
+    struct msghdr message = {.msg_control = control, .msg_controllen = sizeof control};
+    struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    *header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof passed), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), passed, sizeof passed);
+    (void)sendmsg(pair[0], &message, MSG_DONTWAIT);
+    close_fd(fd);
+    close_fd(&pair[1]);
+    close_fd(&pair[0]);
+}
+
+void watches_free(struct watches *watches)
+{
+    close_later(&watches->fd);
+    list_free(&watches->list);
+}
