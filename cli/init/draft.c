@@ -1,0 +1,141 @@
+#include "cli/init/draft.h"
+
+#include "cli/init/entries.h"
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "lib/text.h"
+
+enum {
+    MOST_COMMENTED = 10, /* in one list */
+    REMARK_COLUMN = 32,
+};
+
+static const struct section {
+    const char *name;
+    const char *keys[4];
+} sections[] = {
+    {"filesystem", {"filesystem.read", "filesystem.write", "filesystem.deny"}},
+    {"network", {"network.allow", "network.listen"}},
+    {"env", {"env.allow"}},
+};
+
+static int compare_entries(const void *left_item, const void *right_item)
+{
+    const struct entry *left = *(void *const *)left_item;
+    const struct entry *right = *(void *const *)right_item;
+    if (left->standing != right->standing)
+        return left->standing < right->standing ? -1 : 1;
+    int order = strcmp(left->value, right->value);
+    return order ? order : strcmp(left->remark, right->remark);
+}
+
+static void add_value(const struct draft *draft, const struct entry *entry, struct buffer *out)
+{
+    bool is_path = path_is_absolute(entry->value);
+    cleanup_free char *path =
+        is_path ? home_abbreviate(&draft->trace->home, draft->directory, entry->value) : NULL;
+    if (is_path && !path)
+        out->failed = true;
+    else if (text_equal(entry->key, "network.listen"))
+        buffer_text(out, entry->value);
+    else
+        quote_yaml(out, is_path ? path : entry->value);
+}
+
+static void add_entry(const struct draft *draft, const struct entry *entry, struct buffer *out)
+{
+    size_t start = out->length;
+    buffer_text(out, entry->standing == ENTRY_GRANTED ? "    - " : "    # - ");
+    add_value(draft, entry, out);
+    size_t width = out->length - start;
+    buffer_printf(out, "%*s# %s", width + 2 < REMARK_COLUMN ? (int)(REMARK_COLUMN - width) : 2, "",
+                  entry->standing == ENTRY_SECRET ? "WARNING, a secret: " : "");
+    quote_terminal(out, entry->remark);
+    buffer_char(out, '\n');
+}
+
+/* Adds a heading and the lines under it, if there are any. With no grant, all is a comment. */
+static void add_under(struct buffer *out, const char *indent, const char *heading, bool grants,
+                      const struct buffer *lines)
+{
+    if (lines->length > 0)
+        buffer_printf(out, "%s%s%s:\n%s", indent, grants ? "" : "# ", heading, lines->data);
+    out->failed |= lines->failed;
+}
+
+/* Returns whether the list grants anything. */
+static bool add_list(const struct draft *draft, const struct list *entries, const char *key,
+                     struct buffer *out)
+{
+    cleanup_buffer struct buffer lines = {0};
+    size_t commented = 0;
+    bool grants = false;
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = entries->items[i];
+        if (!text_equal(entry->key, key))
+            continue;
+        grants |= entry->standing == ENTRY_GRANTED;
+        if (entry->standing == ENTRY_GRANTED || ++commented <= MOST_COMMENTED)
+            add_entry(draft, entry, &lines);
+    }
+    if (commented > MOST_COMMENTED)
+        buffer_printf(&lines, "    # and %zu more that are not granted\n",
+                      commented - MOST_COMMENTED);
+    add_under(out, "  ", strchr(key, '.') + 1, grants, &lines);
+    return grants;
+}
+
+static void add_head(const struct draft *draft, struct buffer *out)
+{
+    buffer_text(out, "# Written by `warden init` from a trace. Whatever is not listed is denied.\n"
+                     "version: 1\n");
+    if (*draft->name) {
+        buffer_text(out, "name: ");
+        quote_yaml(out, draft->name);
+        buffer_char(out, '\n');
+    }
+    if (!draft->command)
+        return;
+    for (const char *const *word = draft->command; *word; word++) {
+        buffer_text(out, word == draft->command ? "command: [" : ", ");
+        quote_yaml(out, *word);
+    }
+    buffer_text(out, "]\n");
+}
+
+int draft_write(const struct draft *draft, struct buffer *text)
+{
+    cleanup_list struct list entries = {0};
+    if (entries_for_files(&entries, draft->trace, draft->directory) < 0 ||
+        entries_for_the_rest(&entries, draft->trace) < 0)
+        return -1;
+    if (entries.count > 1)
+        qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
+    add_head(draft, text);
+    for (const struct section *section = sections; section < sections + COUNT(sections);
+         section++) {
+        cleanup_buffer struct buffer lists = {0};
+        bool grants = false;
+        for (const char *const *key = section->keys; *key; key++)
+            grants |= add_list(draft, &entries, *key, &lists);
+        add_under(text, "", section->name, grants, &lists);
+    }
+    return text->failed ? -1 : 0;
+}
+
+int draft_from_traces(const struct list *paths, const char *directory, const char *name,
+                      struct buffer *text, struct error *error)
+{
+    cleanup_trace struct trace trace = {0};
+    cleanup_policy struct policy policy = {0};
+    cleanup_report struct report report = {0};
+    size_t start = text->length;
+    if (trace_load(&trace, list_strings(paths), error) < 0)
+        return -1;
+    if (draft_write(&(struct draft){&trace, directory, name, NULL}, text) < 0)
+        return error_memory(error);
+    if (policy_parse(&policy, name, directory, text->data + start, text->length - start, &report) <
+        0)
+        return error_set(error, "the traces give no valid policy: %s", report_text(&report));
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* The text of a policy that admits what traces recorded. */
+#ifndef CLI_INIT_DRAFT_H
+#define CLI_INIT_DRAFT_H
+
+#include "cli/trace/trace.h"
+
+struct draft {
+    const struct trace *trace;
+    const char *directory; /* where the policy will lie, with links resolved */
+    const char *name;
+    const char *const *command; /* NULL: the policy gets none */
+};
+
+/* Appends the policy to `text`. */
+int draft_write(const struct draft *draft, struct buffer *text) MUST_CHECK;
+/* Reads the trace files, and appends a policy without a command, which has been parsed again. */
+int draft_from_traces(const struct list *paths, const char *directory, const char *name,
+                      struct buffer *text, struct error *error) MUST_CHECK;
+
+#endif

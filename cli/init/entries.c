@@ -1,0 +1,95 @@
+#include "cli/init/entries.h"
+
+#include "lib/path.h"
+#include "lib/text.h"
+
+int entry_add(struct list *entries, const char *key, enum standing standing, const char *value,
+              const char *format, ...)
+{
+    cleanup_buffer struct buffer remark = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&remark, format, arguments);
+    va_end(arguments);
+    size_t size = strlen(value) + 1;
+    struct entry *entry =
+        remark.failed ? NULL : list_new(entries, sizeof *entry + size + remark.length + 1);
+    if (!entry)
+        return -1;
+    char *text = (char *)(entry + 1);
+    *entry = (struct entry){key, standing, memcpy(text, value, size),
+                            memcpy(text + size, buffer_string(&remark), remark.length)};
+    return 0;
+}
+
+static int add_each(struct list *entries, const char *key, const struct table *values,
+                    const char *remark)
+{
+    for (size_t i = 0; i < table_count(values); i++)
+        if (entry_add(entries, key, ENTRY_GRANTED, table_key(values, i), "%s", remark) < 0)
+            return -1;
+    return 0;
+}
+
+static int add_lookups(struct list *entries, const struct trace *trace)
+{
+    cleanup_table struct table reached = {0};
+    for (size_t i = 0; i < table_count(&trace->hosts); i++) {
+        const char *host = table_key(&trace->hosts, i);
+        cleanup_free char *name = text_slice(host, strcspn(host, ":"));
+        if (!name || !table_add(&reached, name, 0))
+            return -1;
+    }
+    for (size_t i = 0; i < table_count(&trace->lookups); i++) {
+        const char *name = table_key(&trace->lookups, i);
+        if (!table_find(&reached, name) &&
+            entry_add(entries, "network.allow", ENTRY_LEFT_OUT, name, "looked up, not reached") < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_variables(struct list *entries, const struct trace *trace)
+{
+    for (size_t i = 0; i < table_count(&trace->variables); i++) {
+        const struct variable_use *variable = table_value(&trace->variables, i);
+        const char *file = variable->named_in;
+        if (variable_is_used(variable) &&
+            entry_add(entries, "env.allow", ENTRY_GRANTED, table_key(&trace->variables, i), "%s%s",
+                      file ? "used by " : "passed with --env",
+                      file ? trace_short_name(file) : "") < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* One trace's refusal is often what the next one opened. */
+static bool was_opened_later(const struct trace *trace, const struct refusal *refusal)
+{
+    const struct file_use *file = table_find(&trace->files, refusal->value);
+    unsigned wanted = text_equal(refusal->kind->flag, "write") ? USES_CHANGE : ~(unsigned)USE_STAT;
+    return (file && file->uses & wanted) || table_find(&trace->opened, refusal->value) ||
+           table_find(&trace->hosts, refusal->value);
+}
+
+static int add_refusals(struct list *entries, const struct trace *trace)
+{
+    for (size_t i = 0; i < table_count(&trace->refusals); i++) {
+        const struct refusal *refusal = table_value(&trace->refusals, i);
+        if (!was_opened_later(trace, refusal) &&
+            entry_add(entries, refusal->kind->key, refusal->secret ? ENTRY_SECRET : ENTRY_LEFT_OUT,
+                      refusal->value, "refused in the trace%s",
+                      refusal->grantable ? "" : "; no grant opens it") < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int entries_for_the_rest(struct list *entries, const struct trace *trace)
+{
+    if (add_each(entries, "network.allow", &trace->hosts, "connected to") < 0 ||
+        add_each(entries, "network.listen", &trace->ports, "listened on") < 0 ||
+        add_lookups(entries, trace) < 0 || add_variables(entries, trace) < 0)
+        return -1;
+    return add_refusals(entries, trace);
+}

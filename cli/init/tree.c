@@ -1,0 +1,230 @@
+/* Folds files into directories, from the leaves up. docs/trace.md gives the rules in words. */
+#include "cli/init/tree.h"
+
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+enum {
+    FOLD_FILES = 4, /* side by side in one directory */
+    FOLD_LINES = 9, /* anywhere below it */
+};
+
+/* The place for a clean path, with all those above it. */
+static struct place *add_place(struct tree *tree, const char *path)
+{
+    struct place *place = table_find(&tree->places, path);
+    if (place)
+        return place;
+    struct place *parent = NULL;
+    if (!path_is_root(path)) {
+        cleanup_free char *above = path_parent(path);
+        parent = above ? add_place(tree, above) : NULL;
+        if (!parent)
+            return NULL;
+        parent->is_directory = true;
+    }
+    place = table_add(&tree->places, path, sizeof *place);
+    if (place) {
+        place->path = table_key(&tree->places, table_count(&tree->places) - 1);
+        place->parent = parent;
+    }
+    return place;
+}
+
+static int add_files(struct tree *tree)
+{
+    const struct table *files = &tree->trace->files;
+    for (size_t i = 0; i < table_count(files); i++) {
+        const struct file_use *file = table_value(files, i);
+        if (file->source < SOURCE_RUNTIME)
+            continue;
+        struct place *place = add_place(tree, table_key(files, i));
+        if (!place)
+            return -1;
+        place->uses = file->uses;
+        place->is_directory |= file->is_directory;
+        place->supplied = file->source == SOURCE_RUNTIME && !(file->uses & USES_CHANGE);
+        place->process = file->process;
+        if (place->supplied && !file->is_directory && place->parent)
+            place->parent->holds_runtime = true;
+    }
+    return 0;
+}
+
+static int mark_named(struct tree *tree, const struct table *paths, bool opened)
+{
+    for (size_t i = 0; i < table_count(paths); i++) {
+        cleanup_free char *real = os_real_path(table_key(paths, i));
+        if (!real && errno == ENOMEM)
+            return -1;
+        struct place *place = table_find(&tree->places, real ? real : table_key(paths, i));
+        if (place && !place_holds_home(&tree->trace->home, place->path)) {
+            place->named = true;
+            place->opened |= opened;
+        }
+    }
+    return 0;
+}
+
+static int mark_working(struct tree *tree)
+{
+    for (size_t i = 0; i < table_count(&tree->trace->directories); i++) {
+        struct place *place = add_place(tree, table_key(&tree->trace->directories, i));
+        if (!place)
+            return -1;
+        place->is_directory = true;
+        place->working = !place_holds_home(&tree->trace->home, place->path);
+        while ((place = place->parent))
+            place->above_working = true;
+    }
+    return 0;
+}
+
+static bool is_repository(const struct place *place)
+{
+    return place->is_directory && text_equal(path_name(place->path), ".git");
+}
+
+static void inherit(struct place *place)
+{
+    const struct place *parent = place->parent;
+    place->in_working = parent->in_working || parent->working;
+    place->in_named = parent->in_named || parent->named;
+    place->in_opened = parent->in_opened || parent->opened;
+    place->in_changing = parent->in_changing || parent->uses & USES_NAME || is_repository(parent);
+}
+
+bool tree_can_spell(const struct tree *tree, const char *path)
+{
+    const char *rest = path_below(tree->base, path);
+    rest = rest ? rest : path_below(tree->trace->home.real, path);
+    return text_is_utf8(rest ? rest : path);
+}
+
+bool tree_is_broad(const struct tree *tree, const struct place *place)
+{
+    const struct home *home = &tree->trace->home;
+    if (place_holds_home(home, place->path))
+        return true;
+    if (place->opened)
+        return false;
+    if (place_is_system(place->path) && !place->in_opened)
+        return true;
+    return !place->named && (place->above_working || place_is_shared(home, place->path));
+}
+
+static void raise_need(struct place *place, enum need need)
+{
+    if (need > place->need)
+        place->need = need;
+}
+
+/* "out" will be made again under that name, and "tmp-x8Qk2a" or "run-20260101" will not. */
+static bool has_lasting_name(const struct place *place)
+{
+    const char *name = path_name(place->path);
+    const char *rest = name + 1 + strspn(name + 1, "abcdefghijklmnopqrstuvwxyz-_");
+    return !*rest && *name != '.' && !text_after(name, "tmp") && !(*name >= '0' && *name <= '9');
+}
+
+/* Making, renaming or removing a name takes a grant of its directory. */
+static void need_for_name(const struct tree *tree, struct place *place)
+{
+    struct place *parent = place->parent;
+    bool is_output_folder = (place->uses & USES_NAME) == USE_MKDIR && has_lasting_name(place);
+    if ((is_output_folder && parent->working) || (tree_is_broad(tree, parent) && !parent->working))
+        raise_need(place, NEED_WRITE);
+    else
+        raise_need(parent, NEED_WRITE);
+}
+
+static enum need own_need(const struct place *place)
+{
+    if (place->uses & USE_WRITE)
+        return NEED_WRITE;
+    if (place->is_directory || place->uses & USES_NAME || !place->uses)
+        return NEED_NONE;
+    if (place->uses & USES_CONTENT)
+        return place->supplied ? NEED_SUPPLIED : NEED_READ;
+    /* A program that asks whether one of its own files exists must get the same answer again. */
+    bool was_sought = place->in_working && !(place->parent->uses & USE_LIST);
+    return !place->supplied && (place->named || was_sought) ? NEED_READ : NEED_NONE;
+}
+
+static bool is_crowded(const struct place *place, enum need need)
+{
+    return place->lines[need] >= FOLD_LINES ||
+           (place->direct[need] >= FOLD_FILES && !place->working);
+}
+
+static bool is_read_whole(const struct place *place)
+{
+    if (place->named || is_repository(place) || place_holds_packages(path_name(place->path)))
+        return place->uses_below != 0;
+    bool was_gone_through = place->uses & USE_LIST && place->direct[NEED_READ] > 0;
+    if (was_gone_through && !place->working && !place->holds_runtime)
+        return true;
+    return is_crowded(place, NEED_READ);
+}
+
+static enum need folded_need(const struct place *place)
+{
+    if (is_crowded(place, NEED_WRITE) || (is_repository(place) && place->uses_below & USES_CHANGE))
+        return NEED_WRITE;
+    if (is_read_whole(place))
+        return NEED_READ;
+    bool is_runtime =
+        place->lines[NEED_SUPPLIED] > (place_holds_packages(path_name(place->path)) ? 0 : 1);
+    return is_runtime && !place->uses_below ? NEED_SUPPLIED : NEED_NONE;
+}
+
+static void tell_parent(const struct place *place)
+{
+    struct place *parent = place->parent;
+    parent->uses_below |= place->uses_below;
+    parent->file_count += place->file_count;
+    parent->has_used_child |= place->need || place->has_used_child || place->uses & ~USE_STAT;
+    if (place->process && (!parent->process || strcmp(place->process, parent->process) < 0))
+        parent->process = place->process;
+    parent->lines[place->need]++;
+    parent->direct[place->need] += !place->is_directory;
+    for (enum need need = place->need + 1; need < NEED_COUNT; need++)
+        parent->lines[need] += place->lines[need];
+}
+
+static void fold(const struct tree *tree, struct place *place)
+{
+    place->uses_below |= place->supplied ? 0 : place->uses;
+    place->file_count += !place->is_directory && place->uses & (USES_CONTENT | USES_CHANGE);
+    raise_need(place, own_need(place));
+    if (place->uses & USES_NAME)
+        need_for_name(tree, place);
+    if (place->is_directory && !tree_is_broad(tree, place))
+        raise_need(place, folded_need(place));
+    if (place->need && !tree_can_spell(tree, place->path) && !tree_is_broad(tree, place->parent)) {
+        raise_need(place->parent, place->need);
+        place->need = NEED_NONE;
+    }
+    tell_parent(place);
+}
+
+int tree_build(struct tree *tree)
+{
+    if (add_files(tree) < 0 || mark_working(tree) < 0 ||
+        mark_named(tree, &tree->trace->arguments, false) < 0 ||
+        mark_named(tree, &tree->trace->opened, true) < 0)
+        return -1;
+    size_t count = table_count(&tree->places);
+    for (size_t i = 0; i < count; i++) {
+        struct place *place = table_value(&tree->places, i);
+        if (place->parent)
+            inherit(place);
+    }
+    while (count-- > 0) {
+        struct place *place = table_value(&tree->places, count);
+        if (place->parent)
+            fold(tree, place);
+    }
+    return 0;
+}

@@ -1,0 +1,62 @@
+/* The files of a trace as a tree, and for each place in it the grant that it needs. */
+#ifndef CLI_INIT_TREE_H
+#define CLI_INIT_TREE_H
+
+#include "cli/trace/trace.h"
+
+enum need {
+    NEED_NONE,
+    NEED_SUPPLIED, /* read, but Warden supplies it: it matters only inside a write grant */
+    NEED_READ,
+    NEED_WRITE,
+    NEED_COUNT
+};
+
+struct place {
+    const char *path;
+    struct place *parent; /* NULL for a root */
+    unsigned uses;        /* of the place itself */
+    bool is_directory;
+    bool supplied;      /* part of the command's runtime */
+    bool named;         /* by an argument or a flag */
+    bool opened;        /* by a flag */
+    bool working;       /* the command started here */
+    bool above_working; /* or further down */
+    bool holds_runtime; /* as the script's directory does, which Python lists for its imports */
+
+    /* What lies above. */
+    bool in_working;
+    bool in_named;
+    bool in_opened;
+    bool in_changing; /* the command made or moved a directory above, or that is a repository's */
+
+    /* The place and all below it. */
+    unsigned uses_below; /* leaving out the runtime's */
+    size_t file_count;   /* that were read, run or changed */
+    const char *process;
+    /* What is below it alone. */
+    bool has_used_child;       /* for more than a look at a file's status */
+    size_t lines[NEED_COUNT];  /* the grants that it would take without one here */
+    size_t direct[NEED_COUNT]; /* how many of those are files right in this directory */
+
+    enum need need;
+    /* Set while the grants are chosen: the nearest one at or above. */
+    struct place *granted_at;
+    enum need granted;
+    size_t exceptions; /* for a write grant, the read grants inside it */
+};
+
+struct tree {
+    const struct trace *trace;
+    const char *base;    /* the policy's directory */
+    struct table places; /* of struct place, parents before children */
+};
+
+/* Fills a tree that has its `trace` and `base`. Free `places` afterwards. */
+int tree_build(struct tree *tree) MUST_CHECK;
+/* Whether a policy, which is UTF-8, can spell this path. */
+bool tree_can_spell(const struct tree *tree, const char *path);
+/* Whether a directory holds too much that is unrelated, to be granted for the sake of a part. */
+bool tree_is_broad(const struct tree *tree, const struct place *place);
+
+#endif

@@ -1,0 +1,117 @@
+/* `warden trace`. */
+#include "cli/trace/permit.h"
+#include "cli/trace/store.h"
+#include "cli/trace/trace.h"
+#include "lib/os.h"
+
+static int add_option(struct sink_choice *sink, const char *name, const char *value)
+{
+    struct warden_rule option = {.key = name, .value = value, .text = value, .origin = "trace"};
+    return rules_add(&sink->options, option) ? 0 : -1;
+}
+
+/* The sink lives in a policy of its own, so that the default sinks are chosen as for any run. */
+static struct sink_choice *make_recorder(struct policy *owner, const char *path)
+{
+    struct sink_choice *sink = policy_add_sink(owner, "audit-jsonl", "trace");
+    if (!sink || add_option(sink, "path", path) < 0 || add_option(sink, "rotate_mb", "0") < 0)
+        return NULL;
+    sink->detailed = true;
+    return sink;
+}
+
+static int add_flags(const struct arguments *arguments, struct policy *policy,
+                     struct report *report)
+{
+    const char *name = argument(arguments, "name");
+    if (name && policy_add(policy, "name", name, "--name", report) < 0)
+        return -1;
+    for (const char *const *port = argument_list(arguments, "listen"); *port; port++)
+        if (policy_add(policy, "network.listen", *port, "--listen", report) < 0)
+            return -1;
+    return grant_add_flags(arguments, policy, report);
+}
+
+/* Returns the trace's path. After a failure the report holds the cause, and the session refuses. */
+static char *prepare(const struct arguments *arguments, struct request *request,
+                     struct policy *recorder)
+{
+    struct error error;
+    cleanup_free char *directory = os_current_directory();
+    if (!directory) {
+        report_add(request->report, NULL, "cannot find the working directory: %s", strerror(errno));
+        return NULL;
+    }
+    if (add_flags(arguments, request->policy, request->report) < 0 ||
+        permit_tracing(request->policy, request->command, directory, request->report) < 0)
+        return NULL;
+    struct subject subject = {argument(arguments, "name"), request->command, directory};
+    char *path = traces_make_room(&subject, &error);
+    request->extra_sink = path ? make_recorder(recorder, path) : NULL;
+    if (!request->extra_sink)
+        report_add(request->report, NULL, "%s", path ? "out of memory" : error.message);
+    return path;
+}
+
+static void summarise(const char *path)
+{
+    cleanup_trace struct trace trace = {0};
+    struct error error;
+    if (trace_load(&trace, (const char *const[]){path, NULL}, &error) < 0)
+        say("%s", error.message);
+    else if (trace_summarise(&trace, path) < 0)
+        say("out of memory; the trace is in %s", path);
+}
+
+static int run_trace(const struct arguments *arguments)
+{
+    if (!arguments->operands[0])
+        return usage_error(arguments, "name the command to trace");
+    cleanup_policy struct policy policy = {0};
+    cleanup_policy struct policy recorder = {0};
+    cleanup_report struct report report = {0};
+    struct request request = {.policy = &policy,
+                              .report = &report,
+                              .command = arguments->operands,
+                              .plugin_directories = argument_list(arguments, "plugin-dir"),
+                              .trace = true};
+    cleanup_free char *path = prepare(arguments, &request, &recorder);
+    if (report.count == 0)
+        say("tracing is no boundary: apart from known secrets, the command can read your files "
+            "and send them anywhere");
+    bool started = false;
+    int status = session_run(&request, &started);
+    if (path && started)
+        summarise(path);
+    else if (path)
+        os_remove(path); /* it would stand in front of the last real trace */
+    return status;
+}
+
+static const struct flag flags[] = {
+    FLAGS_GRANT("also allow", true),
+    {"listen", "PORT", "publish a port of the command on the host's loopback", true},
+    {"name", "NAME", "the server's name in logs and in the policy", false},
+    FLAG_PLUGIN_DIR,
+    {0},
+};
+
+const struct command trace_command = {
+    .name = "trace",
+    .summary = "record what a command touches, for `warden init`",
+    .usage = "[FLAGS] -- COMMAND...",
+    .description =
+        "Runs the command under a permissive policy, and records the files, hosts, ports\n"
+        "and variables that it uses. Use the server as you normally would, then end it.\n"
+        "\n"
+        "Tracing is no boundary: the command can read your files and reach the network.\n"
+        "Known secrets stay hidden and credentials in variables are withheld. It can write\n"
+        "only in the working directory, in directories that its arguments name, and in its\n"
+        "private folders. The flags open more.\n",
+    .examples = "warden trace -- node server.js\n"
+                "warden trace --env GITHUB_TOKEN --write ~/notes -- python3 server.py",
+    .flags = flags,
+    .operands = OPERANDS_COMMAND,
+    .confines = true,
+    .run = run_trace,
+};

@@ -1,0 +1,11 @@
+/* The permissive policy under which a command is traced. */
+#ifndef CLI_TRACE_PERMIT_H
+#define CLI_TRACE_PERMIT_H
+
+#include "core/policy.h"
+
+/* Adds to what the user's flags have granted. `directory` is the working directory. */
+int permit_tracing(struct policy *policy, const char *const *command, const char *directory,
+                   struct report *report) MUST_CHECK;
+
+#endif

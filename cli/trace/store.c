@@ -1,0 +1,105 @@
+/* A trace is called MICROSECONDS-SUBJECT.jsonl, so finding one needs only the directory's names. */
+#include "cli/trace/store.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+
+#include "lib/credential.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+enum {
+    KEPT_PER_SUBJECT = 20,
+    KEPT_DAYS = 30,
+    LABEL_BYTES = 8,
+    LABEL_SIZE = 2 * LABEL_BYTES + 1,
+};
+
+#define NAME_PATTERN "*-*.jsonl"
+
+/* Hashes the masked command, so that a file's name does not help to guess a password. */
+static int make_label(const struct subject *subject, char label[LABEL_SIZE])
+{
+    cleanup_list struct list words = {0};
+    cleanup_buffer struct buffer text = {0};
+    if (!subject->name && credential_mask_command(subject->command, &words) < 0)
+        return -1;
+    buffer_text(&text, subject->name ? subject->name : subject->directory);
+    for (size_t i = 0; i < words.count; i++) {
+        buffer_char(&text, '\0');
+        buffer_text(&text, words.items[i]);
+    }
+    unsigned char hash[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(hash, (const unsigned char *)buffer_string(&text),
+                       text.failed ? 0 : text.length);
+    sodium_bin2hex(label, LABEL_SIZE, hash, LABEL_BYTES);
+    return text.failed ? -1 : 0;
+}
+
+static char *find_directory(struct error *error)
+{
+    cleanup_free char *state = os_state_directory();
+    char *directory = state ? path_join(state, "traces") : NULL;
+    if (!directory)
+        error_format(error, errno, "cannot find the directory for traces");
+    return directory;
+}
+
+int traces_find(const struct subject *subject, struct list *paths, struct error *error)
+{
+    char label[LABEL_SIZE] = "";
+    cleanup_list struct list names = {0};
+    cleanup_free char *directory = find_directory(error);
+    if (!directory)
+        return -1;
+    if (subject && make_label(subject, label) < 0)
+        return error_memory(error);
+    if (os_list_directory(directory, &names) < 0)
+        return errno == ENOENT ? 0 : error_errno(error, "cannot list %s", directory);
+    list_sort_text(&names);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (text_match(NAME_PATTERN, name, false) && text_after(strchr(name, '-') + 1, label) &&
+            list_give(paths, path_join(directory, name)) < 0)
+            return error_memory(error);
+    }
+    return 0;
+}
+
+int traces_named(const char *name, struct list *paths, struct error *error)
+{
+    return traces_find(&(struct subject){.name = name}, paths, error);
+}
+
+static int remove_old(const struct subject *subject, int64_t now, struct error *error)
+{
+    cleanup_list struct list own = {0};
+    cleanup_list struct list all = {0};
+    if (traces_find(subject, &own, error) < 0 || traces_find(NULL, &all, error) < 0)
+        return -1;
+    for (size_t i = 0; i + KEPT_PER_SUBJECT <= own.count; i++)
+        os_remove(own.items[i]);
+    int64_t oldest = now - (int64_t)KEPT_DAYS * 24 * 3600 * 1000000;
+    for (size_t i = 0; i < all.count; i++) {
+        struct os_status status;
+        if (os_stat(all.items[i], &status) == 0 && status.modified < oldest)
+            os_remove(all.items[i]);
+    }
+    return 0;
+}
+
+char *traces_make_room(const struct subject *subject, struct error *error)
+{
+    char label[LABEL_SIZE];
+    int64_t now = os_wall_time();
+    cleanup_free char *directory = find_directory(error);
+    if (!directory || remove_old(subject, now, error) < 0)
+        return NULL;
+    char *path = make_label(subject, label) < 0
+                     ? NULL
+                     : text_format("%s/%016" PRId64 "-%s.jsonl", directory, now, label);
+    if (!path)
+        error_format(error, 0, "out of memory");
+    return path;
+}

@@ -1,0 +1,117 @@
+/* The lines that end a trace. What was refused comes first, since it may have bent the run. */
+#include "cli/trace/trace.h"
+
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "lib/text.h"
+
+enum {
+    MOST_REFUSALS = 10,
+    MOST_NAMES = 6
+};
+
+static int say_refusal(const struct trace *trace, const struct refusal *refusal)
+{
+    cleanup_buffer struct buffer flag = {0};
+    cleanup_free char *shown = path_is_absolute(refusal->value)
+                                   ? home_abbreviate(&trace->home, trace->directory, refusal->value)
+                                   : strdup(refusal->value);
+    if (!shown)
+        return -1;
+    grant_suggest(&flag, NULL, refusal->kind->key, shown);
+    if (!refusal->grantable)
+        say("  %s %s: %s", refusal->kind->action, shown, refusal->reason);
+    else if (refusal->secret)
+        say("  %s (A SECRET: only if you trust the command with it)", buffer_string(&flag));
+    else
+        say("  %s", buffer_string(&flag));
+    return flag.failed ? -1 : 0;
+}
+
+static int say_refusals(const struct trace *trace, const char *path)
+{
+    __attribute__((cleanup(list_release))) struct list refusals = {0};
+    if (trace_sort_refusals(trace, &refusals) < 0)
+        return -1;
+    if (refusals.count > 0)
+        say("it tried to use these and was refused; to open one, trace again with that flag:");
+    for (size_t i = 0; i < refusals.count && i < MOST_REFUSALS; i++)
+        if (say_refusal(trace, refusals.items[i]) < 0)
+            return -1;
+    if (refusals.count <= MOST_REFUSALS)
+        return 0;
+    cleanup_buffer struct buffer log = {0};
+    quote_shell(&log, path);
+    say("  and %zu more: warden logs --denied --log %s", refusals.count - MOST_REFUSALS,
+        buffer_string(&log));
+    return log.failed ? -1 : 0;
+}
+
+static bool is_used(const void *value)
+{
+    return variable_is_used(value);
+}
+
+static bool is_withheld_secret(const void *value)
+{
+    const struct variable_use *variable = value;
+    return !variable->passed && variable->secret;
+}
+
+/* Says the first few keys of a table, or of those that `wanted` picks. Silent if there are none. */
+static int say_names(const char *label, const struct table *table, bool (*wanted)(const void *))
+{
+    cleanup_list struct list names = {0};
+    cleanup_buffer struct buffer line = {0};
+    for (size_t i = 0; i < table_count(table); i++)
+        if ((!wanted || wanted(table_value(table, i))) &&
+            list_add_text(&names, table_key(table, i)) < 0)
+            return -1;
+    list_sort_text(&names);
+    for (size_t i = 0; i < names.count && i < MOST_NAMES; i++)
+        buffer_printf(&line, "%s%s", i ? ", " : "", (const char *)names.items[i]);
+    if (names.count > MOST_NAMES)
+        buffer_printf(&line, " and %zu more", names.count - MOST_NAMES);
+    if (names.count > 0)
+        say("%s %s", label, buffer_string(&line));
+    return line.failed ? -1 : 0;
+}
+
+static int say_files(const struct trace *trace)
+{
+    cleanup_table struct table programs = {0};
+    size_t read = 0;
+    size_t changed = 0;
+    for (size_t i = 0; i < table_count(&trace->files); i++) {
+        const struct file_use *file = table_value(&trace->files, i);
+        if (file->uses & USE_EXEC &&
+            !table_add(&programs, path_name(table_key(&trace->files, i)), 0))
+            return -1;
+        if (file->source == SOURCE_GRANT && file->uses & USES_CHANGE)
+            changed++;
+        else if (file->source == SOURCE_GRANT && file->uses & USES_CONTENT)
+            read++;
+    }
+    say("  files:     %zu read and %zu changed, beside the system's and its runtime's", read,
+        changed);
+    return say_names("  programs: ", &programs, NULL);
+}
+
+int trace_summarise(const struct trace *trace, const char *path)
+{
+    if (say_refusals(trace, path) < 0)
+        return -1;
+    if (trace->dumped_by) {
+        say("%s takes the whole environment, which earns it no variable",
+            trace_short_name(trace->dumped_by));
+        if (say_names("  withheld from it:", &trace->variables, is_withheld_secret) < 0)
+            return -1;
+    }
+    say("%s used:", trace->name);
+    if (say_files(trace) < 0 || say_names("  hosts:    ", &trace->hosts, NULL) < 0 ||
+        say_names("  ports:    ", &trace->ports, NULL) < 0 ||
+        say_names("  variables:", &trace->variables, is_used) < 0)
+        return -1;
+    say("to write a policy from this trace: warden init");
+    return 0;
+}

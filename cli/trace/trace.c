@@ -1,0 +1,390 @@
+/* Reads trace files, which hold audit records. Every name in them is the sandbox's choice. */
+#include "cli/trace/trace.h"
+
+#include <ctype.h>
+#include <jansson.h>
+
+#include "cli/trace/variables.h"
+#include "lib/host.h"
+#include "lib/lines.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+enum {
+    FORMAT_VERSION = 1,
+    LONGEST_PATH = 4096
+};
+
+static const struct {
+    const char *action;
+    unsigned use;
+} file_actions[] = {
+    {"stat", USE_STAT},   {"list", USE_LIST},     {"read", USE_READ},
+    {"exec", USE_EXEC},   {"write", USE_WRITE},   {"create", USE_CREATE},
+    {"mkdir", USE_MKDIR}, {"remove", USE_REMOVE}, {"rename", USE_REMOVE},
+};
+
+static const char *const source_names[] = {
+    [SOURCE_VIRTUAL] = "virtual", [SOURCE_PRIVATE] = "private", [SOURCE_SYSTEM] = "system",
+    [SOURCE_RUNTIME] = "runtime", [SOURCE_GRANT] = "grant",
+};
+
+static const char *text_of(const json_t *record, const char *member)
+{
+    const char *text = json_string_value(json_object_get(record, member));
+    return text ? text : "";
+}
+
+static bool says(const json_t *record, const char *member, const char *text)
+{
+    return text_equal(text_of(record, member), text);
+}
+
+static bool is_set(const json_t *record, const char *member)
+{
+    return json_is_true(json_object_get(record, member));
+}
+
+static int add_name(struct table *set, const char *name)
+{
+    return table_add(set, name, 0) ? 0 : -1;
+}
+
+/* The trace's one copy of this text. */
+static const char *keep(struct trace *trace, const char *text)
+{
+    const char **copy = table_add(&trace->strings, text, sizeof *copy);
+    if (copy && !*copy)
+        *copy = table_key(&trace->strings, table_count(&trace->strings) - 1);
+    return copy ? *copy : NULL;
+}
+
+/* A record spells each byte that is not UTF-8 as \xNN. */
+static char *restore_bytes(const char *text)
+{
+    struct buffer out = {0};
+    for (const char *mark = strstr(text, "\\x"); mark; mark = strstr(text, "\\x")) {
+        bool is_byte = mark[2] && strchr("89abcdef", mark[2]) && isxdigit((unsigned char)mark[3]);
+        buffer_add(&out, text, (size_t)(mark - text) + (is_byte ? 0 : 2));
+        if (is_byte)
+            buffer_char(&out, (char)strtol((char[]){mark[2], mark[3], '\0'}, NULL, 16));
+        text = mark + (is_byte ? 4 : 2);
+    }
+    buffer_text(&out, text);
+    return buffer_finish(&out);
+}
+
+/* Leaves *path NULL where the member is not an absolute path. */
+static int read_path(const json_t *record, const char *member, char **path)
+{
+    const char *text = text_of(record, member);
+    if (!path_is_absolute(text))
+        return 0;
+    cleanup_free char *bytes = restore_bytes(text);
+    if (bytes && strlen(bytes) > LONGEST_PATH)
+        return 0;
+    *path = bytes ? path_clean(bytes, bytes) : NULL;
+    return *path ? 0 : -1;
+}
+
+static int add_start(struct trace *trace, const json_t *record, struct error *error)
+{
+    cleanup_free char *directory = NULL;
+    cleanup_list struct list named = {0};
+    const json_t *words = json_object_get(record, "command");
+    if (!is_set(record, "trace"))
+        return error_set(error, "it records an ordinary run, not one of `warden trace`");
+    if (read_path(record, "directory", &directory) < 0)
+        return error_memory(error);
+    list_free(&trace->command);
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+        if (list_give(&trace->command, restore_bytes(word ? word : "")) < 0)
+            return error_memory(error);
+    }
+    if (!directory || trace->command.count == 0)
+        return error_set(error, "its start record lacks the command or the directory");
+    trace->status = 0;
+    trace->name = keep(trace, text_of(record, "server"));
+    trace->directory = keep(trace, directory);
+    if (!trace->name || !trace->directory || add_name(&trace->directories, directory) < 0 ||
+        places_in_command(list_strings(&trace->command), directory, trace->home.given, &named) < 0)
+        return error_memory(error);
+    for (size_t i = 0; i < named.count; i++)
+        if (add_name(&trace->arguments, named.items[i]) < 0)
+            return error_memory(error);
+    return 1;
+}
+
+static int add_link(struct trace *trace, const json_t *record, const char *path)
+{
+    cleanup_free char *real = NULL;
+    if (read_path(record, "target", &real) < 0)
+        return -1;
+    if (!real)
+        return 0;
+    const char *kept = keep(trace, real);
+    const char **target = kept ? table_add(&trace->links, path, sizeof *target) : NULL;
+    if (target)
+        *target = kept;
+    return target ? 0 : -1;
+}
+
+static int describe_file(struct trace *trace, const json_t *record, struct file_use *file)
+{
+    for (size_t i = 0; i < COUNT(file_actions); i++)
+        if (says(record, "action", file_actions[i].action))
+            file->uses |= file_actions[i].use;
+    for (size_t i = file->source; i < COUNT(source_names); i++)
+        if (says(record, "source", source_names[i]))
+            file->source = (enum source)i;
+    file->is_directory |= says(record, "kind", "directory");
+
+    /* The first in the alphabet, so that the order of events does not show in a policy. */
+    const char *process = text_of(record, "process");
+    if (*process && (!file->process || strcmp(process, file->process) < 0)) {
+        file->process = keep(trace, process);
+        if (!file->process)
+            return -1;
+    }
+    cleanup_free char *host_path = NULL;
+    if (read_path(record, "host_path", &host_path) < 0)
+        return -1;
+    if (host_path)
+        file->host_path = keep(trace, host_path);
+    return host_path && !file->host_path ? -1 : 0;
+}
+
+/* Python writes its bytecode cache where it may, and works without it. */
+static bool is_dispensable(const char *path)
+{
+    return strstr(path, "/__pycache__/") || text_ends(path, "/__pycache__");
+}
+
+/* Loading DIRECTORY/__pycache__/NAME.TAG.pyc stands for reading DIRECTORY/NAME.py. */
+static int replace_bytecode(char **path)
+{
+    const char *cache = *path ? strstr(*path, "/__pycache__/") : NULL;
+    if (!cache || !text_ends(*path, ".pyc"))
+        return 0;
+    const char *name = path_name(*path);
+    char *source =
+        text_format("%.*s/%.*s.py", (int)(cache - *path), *path, (int)strcspn(name, "."), name);
+    free(*path);
+    *path = source;
+    return source ? 0 : -1;
+}
+
+static int add_file(struct trace *trace, const json_t *record)
+{
+    cleanup_free char *path = NULL;
+    cleanup_free char *opened = NULL;
+    if (read_path(record, "resource", &path) < 0)
+        return -1;
+    if (path && says(record, "action", "link"))
+        return add_link(trace, record, path);
+    if (!path || !*text_of(record, "source") || says(record, "source", "virtual"))
+        return 0;
+    if (says(record, "action", "read") && replace_bytecode(&path) < 0)
+        return -1;
+    if (is_dispensable(path))
+        return 0;
+    struct file_use *file = table_add(&trace->files, path, sizeof *file);
+    if (!file || describe_file(trace, record, file) < 0 ||
+        read_path(record, "opened_by", &opened) < 0)
+        return -1;
+    return opened ? add_name(&trace->opened, opened) : 0;
+}
+
+static int add_host(struct table *set, struct host host)
+{
+    char text[HOST_TEXT_SIZE];
+    if (host_is_localhost(&host))
+        host = (struct host){.kind = HOST_NAME, .name = "localhost", .port = host.port};
+    return add_name(set, host_format(&host, text));
+}
+
+static int add_network(struct trace *trace, const json_t *record)
+{
+    struct host host;
+    struct address address;
+    struct error ignored;
+    if (host_parse(text_of(record, "resource"), &host, &ignored) < 0)
+        return 0;
+    if (says(record, "action", "resolve"))
+        return host_is_localhost(&host) ? 0 : add_host(&trace->lookups, host);
+    if (says(record, "action", "listen") && host.port) {
+        char port[8];
+        (void)snprintf(port, sizeof port, "%u", host.port);
+        return add_name(&trace->ports, port);
+    }
+    if (!says(record, "action", "connect") || !host.port)
+        return 0;
+    /* A name that leads to this machine is refused unless its address is granted too. */
+    if (address_parse(text_of(record, "address"), &address) == 0 &&
+        address_classify(&address) == ADDRESS_LOOPBACK &&
+        add_host(&trace->hosts, host_from_address(&address, host.port)) < 0)
+        return -1;
+    return add_host(&trace->hosts, host);
+}
+
+static int add_variable(struct trace *trace, const json_t *record)
+{
+    const char *name = text_of(record, "resource");
+    if (!variable_is_portable(name))
+        return 0;
+    struct variable_use *variable = table_add(&trace->variables, name, sizeof *variable);
+    if (!variable)
+        return -1;
+    variable->passed |= says(record, "action", "pass");
+    variable->opened |=
+        says(record, "action", "pass") && strstr(text_of(record, "reason"), "(--env)");
+    variable->secret |= is_set(record, "secret");
+    return 0;
+}
+
+int trace_refuse(struct trace *trace, struct refusal refusal)
+{
+    cleanup_free char *key = text_format("%s %s", refusal.kind->flag, refusal.value);
+    if (!key)
+        return -1;
+    if (table_find(&trace->refusals, key))
+        return 0;
+    refusal.value = keep(trace, refusal.value);
+    refusal.reason = keep(trace, refusal.reason);
+    struct refusal *entry =
+        refusal.value && refusal.reason ? table_add(&trace->refusals, key, sizeof *entry) : NULL;
+    if (entry)
+        *entry = refusal;
+    return entry ? 0 : -1;
+}
+
+static int add_denial(struct trace *trace, const json_t *record)
+{
+    struct refusal refusal = {.kind = grant_kind_of_key(text_of(record, "grant_key")),
+                              .reason = text_of(record, "reason"),
+                              .secret = is_set(record, "secret")};
+    refusal.grantable = refusal.kind && *text_of(record, "grant_value");
+    if (!refusal.kind)
+        refusal.kind = grant_kind_of_key(says(record, "type", "network")   ? "network.allow"
+                                         : says(record, "action", "write") ? "filesystem.write"
+                                                                           : "filesystem.read");
+    cleanup_free char *value =
+        restore_bytes(text_of(record, refusal.grantable ? "grant_value" : "resource"));
+    if (!value)
+        return -1;
+    refusal.value = value;
+    return is_dispensable(text_of(record, "resource")) ? 0 : trace_refuse(trace, refusal);
+}
+
+static int add_event(struct trace *trace, const json_t *record)
+{
+    bool is_file = says(record, "type", "file");
+    if (says(record, "type", "env"))
+        return add_variable(trace, record);
+    if (!is_file && !says(record, "type", "network"))
+        return 0;
+    if (is_set(record, "allowed"))
+        return is_file ? add_file(trace, record) : add_network(trace, record);
+    /* These two are the guard's doings, not the command's attempts. */
+    if (says(record, "action", "mask") || says(record, "action", "create"))
+        return 0;
+    return add_denial(trace, record);
+}
+
+static int add_record(struct trace *trace, const json_t *record, struct error *error)
+{
+    json_int_t version = json_integer_value(json_object_get(record, "v"));
+    if (version > FORMAT_VERSION)
+        return error_set(error, "a newer Warden wrote it");
+    if (version != FORMAT_VERSION)
+        return 0;
+    if (says(record, "type", "run") && says(record, "action", "start"))
+        return add_start(trace, record, error);
+    if (says(record, "type", "run") && says(record, "action", "exit"))
+        trace->status = (int)json_integer_value(json_object_get(record, "status"));
+    return add_event(trace, record) < 0 ? error_memory(error) : 0;
+}
+
+int trace_add_line(struct trace *trace, const char *line, size_t length, struct error *error)
+{
+    errno = 0;
+    json_t *record = json_loadb(line, length, 0, NULL);
+    if (!record)
+        return errno == ENOMEM ? error_memory(error) : 0;
+    int result = add_record(trace, record, error);
+    json_decref(record);
+    return result;
+}
+
+static int read_file(struct trace *trace, const char *path, struct error *error)
+{
+    cleanup_fd int fd = os_open(path, OS_READ);
+    if (fd < 0)
+        return error_errno(error, "cannot open %s", path);
+    cleanup_lines struct lines lines = {.fd = fd, .end = UINT64_MAX};
+    struct line line;
+    int starts = 0;
+    int more = 0;
+    while (starts < 2 && (more = lines_next(&lines, &line)) > 0) {
+        int result = trace_add_line(trace, line.text, line.length, error);
+        if (result < 0)
+            return error_wrap(error, "cannot use %s", path);
+        starts += result;
+    }
+    if (more < 0)
+        return error_errno(error, "cannot read %s", path);
+    if (starts != 1)
+        return error_set(error, "%s is not a trace: it records the start of %s", path,
+                         starts ? "several runs" : "no command");
+    return 0;
+}
+
+int trace_load(struct trace *trace, const char *const *paths, struct error *error)
+{
+    if (home_find(&trace->home, error) < 0)
+        return -1;
+    for (; *paths; paths++)
+        if (read_file(trace, *paths, error) < 0)
+            return -1;
+    return variables_find(trace) < 0 ? error_memory(error) : 0;
+}
+
+static int compare_refusals(const void *left_item, const void *right_item)
+{
+    const struct refusal *left = *(void *const *)left_item;
+    const struct refusal *right = *(void *const *)right_item;
+    if (left->secret != right->secret)
+        return left->secret ? -1 : 1;
+    if (left->kind != right->kind)
+        return left->kind < right->kind ? -1 : 1;
+    return strcmp(left->value, right->value);
+}
+
+int trace_sort_refusals(const struct trace *trace, struct list *refusals)
+{
+    for (size_t i = 0; i < table_count(&trace->refusals); i++)
+        if (list_push(refusals, table_value(&trace->refusals, i)) < 0)
+            return -1;
+    if (refusals->count > 1)
+        qsort(refusals->items, refusals->count, sizeof *refusals->items, compare_refusals);
+    return 0;
+}
+
+const char *trace_short_name(const char *origin)
+{
+    return path_is_absolute(origin) ? path_name(origin) : origin;
+}
+
+void trace_free(struct trace *trace)
+{
+    struct table *tables[] = {&trace->directories, &trace->arguments, &trace->opened,
+                              &trace->files,       &trace->links,     &trace->hosts,
+                              &trace->lookups,     &trace->ports,     &trace->variables,
+                              &trace->refusals,    &trace->strings};
+    for (size_t i = 0; i < COUNT(tables); i++)
+        table_free(tables[i]);
+    list_free(&trace->command);
+    home_free(&trace->home);
+}

@@ -1,0 +1,100 @@
+/* What one or more traces say that a command used. Its size follows the distinct names only. */
+#ifndef CLI_TRACE_TRACE_H
+#define CLI_TRACE_TRACE_H
+
+#include "cli/cli.h"
+#include "cli/trace/places.h"
+
+enum {
+    USE_STAT = 1,
+    USE_LIST = 2,
+    USE_READ = 4,
+    USE_EXEC = 8,
+    USE_WRITE = 16,
+    USE_CREATE = 32,
+    USE_MKDIR = 64,
+    USE_REMOVE = 128, /* also either name of a rename */
+    USES_CONTENT = USE_READ | USE_EXEC,
+    USES_NAME = USE_CREATE | USE_MKDIR | USE_REMOVE, /* they change the directory above */
+    USES_CHANGE = USE_WRITE | USES_NAME,
+};
+
+/* What made a file visible. */
+enum source {
+    SOURCE_VIRTUAL,
+    SOURCE_PRIVATE,
+    SOURCE_SYSTEM,
+    SOURCE_RUNTIME,
+    SOURCE_GRANT
+};
+
+struct file_use {
+    unsigned uses;
+    enum source source;
+    bool is_directory;
+    const char *process;   /* one of those that used it; may be NULL */
+    const char *host_path; /* where a file of a private folder really is; else NULL */
+};
+
+struct variable_use {
+    bool passed;
+    bool opened; /* by --env */
+    bool secret;
+    const char *named_in; /* a file of the program that names it, once variables_find() has run */
+};
+
+static inline bool variable_is_used(const struct variable_use *variable)
+{
+    return variable->passed && (variable->named_in || variable->opened);
+}
+
+/* Something that the command reached for and did not get. */
+struct refusal {
+    const struct grant_kind *kind;
+    const char *value;
+    const char *reason;
+    bool grantable;
+    bool secret;
+};
+
+/* Zero, with `home` filled in, is an empty trace. */
+struct trace {
+    struct home home;
+    /* Of the last trace that was read: */
+    const char *name;
+    const char *directory;
+    struct list command; /* credentials are masked */
+    int status;          /* 0 unless the command is known to have ended with another */
+
+    struct table directories; /* where the command started */
+    struct table arguments;   /* see places_in_command() */
+    struct table opened;      /* the paths of --read and --write that were used */
+    struct table files;       /* of struct file_use, by path with links resolved */
+    struct table links;       /* of const char *: the file that a path with a link in it led to */
+    struct table hosts;       /* HOST:PORT that were connected to */
+    struct table lookups;     /* names that were resolved */
+    struct table ports;       /* that were listened on */
+    struct table variables;   /* of struct variable_use: all of the caller's */
+    struct table refusals;    /* of struct refusal */
+    const char *dumped_by;    /* a file of the program that takes the whole environment */
+    struct table strings;     /* owns the text that the rest points to */
+};
+
+#define cleanup_trace __attribute__((cleanup(trace_free)))
+
+/* Reads these files into a zeroed trace, and finds the variables that the program uses. */
+int trace_load(struct trace *trace, const char *const *paths, struct error *error) MUST_CHECK;
+/* Adds one line. Returns 1 for the record that starts a trace. A torn line is passed over. */
+int trace_add_line(struct trace *trace, const char *line, size_t length,
+                   struct error *error) MUST_CHECK;
+int trace_refuse(struct trace *trace, struct refusal refusal) MUST_CHECK;
+/* Lists the refusals in a fixed order, secrets first. Free the list with list_release(). */
+int trace_sort_refusals(const struct trace *trace, struct list *refusals) MUST_CHECK;
+/* For `named_in` and `dumped_by`: a file's last component, or the words that stand for no file. */
+const char *trace_short_name(const char *origin);
+void trace_free(struct trace *trace);
+
+/* Tells the user on stderr what a trace found, and what to type next. */
+int trace_summarise(const struct trace *trace, const char *path) MUST_CHECK;
+
+#endif

@@ -1,0 +1,287 @@
+#include "cli/trace/variables.h"
+
+#include "lib/file.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define WORD CAPITALS "abcdefghijklmnopqrstuvwxyz"
+
+enum {
+    LARGEST_FILE = 128 * 1024 * 1024,
+    LONGEST_NAME = 128,
+    NEARBY = 60, /* bytes between a name and the word "env" that says what it is */
+};
+
+/* Warden sets these itself, or they point at something that the sandbox does not have. */
+static const char *const session_names[] = {
+    "HOME",  "PWD",        "OLDPWD",      "SHLVL",     "_",         "TMPDIR",     "TMP",
+    "TEMP",  "XDG_*",      "DISPLAY",     "DBUS_*",    "WAYLAND_*", "XAUTHORITY", "SSH_*",
+    "GPG_*", "http_proxy", "https_proxy", "all_proxy", "no_proxy",  "ftp_proxy",  NULL,
+};
+
+/* Nearly everyone has these and many libraries mention them: only the program's own use counts. */
+static const char *const common_names[] = {
+    "LANG",     "LANGUAGE", "LC_*",  "TERM*",    "COLOR*",         "LS_COLORS",    "SHELL",
+    "EDITOR",   "VISUAL",   "PAGER", "LESS*",    "BROWSER",        "MAIL",         "LOGNAME",
+    "HOSTNAME", "CI",       "LINES", "COLUMNS",  "MANPATH",        "TMUX*",        "PS?",
+    "HIST*",    "CONDA_*",  "NVM_*", "VSCODE_*", "GITHUB_ACTIONS", "?SAN_OPTIONS", "UBSAN_OPTIONS",
+    NULL,
+};
+
+/* An interpreter's binary names hundreds of variables. These change how a program behaves. */
+static const struct runtime {
+    const char *program;
+    const char *const *names;
+} runtimes[] = {
+    {"node*", (const char *const[]){"NODE_OPTIONS", "NODE_PATH", "NODE_EXTRA_CA_CERTS", NULL}},
+    {"python*", (const char *const[]){"PYTHONPATH", "PYTHONHOME", "PYTHONUNBUFFERED", "PYTHONUTF8",
+                                      "PYTHONIOENCODING", NULL}},
+    {"java*", (const char *const[]){"CLASSPATH", "JAVA_TOOL_OPTIONS", NULL}},
+    {"ruby*", (const char *const[]){"RUBYLIB", "RUBYOPT", "GEM_HOME", "GEM_PATH", NULL}},
+    {"perl*", (const char *const[]){"PERL5LIB", NULL}},
+    {"deno*", (const char *const[]){"DENO_*", NULL}},
+    {"bun*", (const char *const[]){"BUN_*", NULL}},
+    {"*sh", (const char *const[]){NULL}},
+};
+
+/* The C library and OpenSSL read these for every program. */
+static const char *const universal_names[] = {"TZ", "LD_LIBRARY_PATH", "SSL_CERT_FILE",
+                                              "SSL_CERT_DIR", NULL};
+
+static const char *const source_files[] = {"*.js", "*.?js",  "*.jsx", "*.ts",  "*.?ts", "*.tsx",
+                                           "*.py", "*.rb",   "*.php", "*.pl",  "*.pm",  "*.lua",
+                                           "*.sh", "*.bash", "*.ps1", "*.cmd", NULL};
+
+/* How code takes the environment as a whole. */
+static const char *const dumps[] = {
+    "process.env)",    "...process.env",  "(process.env,",  "os.environ)", "os.environ.items",
+    "os.environ.keys", "os.environ.copy", "in os.environ:", "/environ",    NULL,
+};
+static const char *const dump_programs[] = {"printenv", NULL};
+
+static bool matches_any(const char *const *patterns, const char *name)
+{
+    while (*patterns && !text_match(*patterns, name, true))
+        patterns++;
+    return *patterns != NULL;
+}
+
+bool variable_is_portable(const char *name)
+{
+    return *name && name[strspn(name, WORD)] == '\0';
+}
+
+bool variable_is_of_session(const char *name)
+{
+    return matches_any(session_names, name);
+}
+
+struct search {
+    struct trace *trace;
+    const char *path;
+    enum code_kind kind;
+    const char *code;
+    size_t length;
+};
+
+/* Every program's code names PATH, and Warden supplies one: see note_program() for its use. */
+static bool may_earn(const char *name, enum code_kind kind)
+{
+    return !variable_is_of_session(name) && !text_match("PATH", name, true) &&
+           (kind == CODE_OWN || !matches_any(common_names, name));
+}
+
+static void earn(struct variable_use *variable, const char *path)
+{
+    if (!variable->named_in || strcmp(path, variable->named_in) < 0)
+        variable->named_in = path;
+}
+
+static void earn_matching(const struct search *search, const char *const *patterns)
+{
+    const struct table *variables = &search->trace->variables;
+    for (size_t i = 0; i < table_count(variables); i++)
+        if (matches_any(patterns, table_key(variables, i)) &&
+            may_earn(table_key(variables, i), search->kind))
+            earn(table_value(variables, i), search->path);
+}
+
+/* process.env.NAME, os.getenv("NAME"), ENV["NAME"], `{NAME} = process.env`, $NAME, ${NAME}. */
+static bool is_read_as_variable(const struct search *search, size_t start, size_t end)
+{
+    const char *code = search->code;
+    size_t before = start > 1 && code[start - 1] == '{' ? 2 : 1;
+    if (start >= before && code[start - before] == '$' && !text_match("*.*s", search->path, false))
+        return true;
+    size_t last = end + NEARBY < search->length ? end + NEARBY : search->length;
+    for (size_t i = start > NEARBY ? start - NEARBY : 0; i + 3 <= last; i++)
+        if (text_lower(code[i]) == 'e' && text_lower(code[i + 1]) == 'n' &&
+            text_lower(code[i + 2]) == 'v' && (i + 3 <= start || i >= end))
+            return true;
+    return false;
+}
+
+/* A literal that names are built from: env["PG" + key], env_prefix="APP_", `APP_${key}`. */
+static bool is_prefix(const struct search *search, size_t start, size_t end)
+{
+    const char *code = search->code;
+    if (start == 0 || end - start < 2 || !code[start - 1] || !strchr("'\"`", code[start - 1]) ||
+        strspn(code + start, CAPITALS) < end - start)
+        return false;
+    bool closed = code[end] == code[start - 1];
+    bool continues = closed ? code[end + 1 + strspn(code + end + 1, " ")] == '+'
+                            : code[end] == '{' || code[end] == '$';
+    return (continues || (closed && code[end - 1] == '_')) &&
+           is_read_as_variable(search, start, end);
+}
+
+static void consider_word(const struct search *search, size_t start, size_t end)
+{
+    char word[LONGEST_NAME + 2] = {0};
+    memcpy(word, search->code + start, end - start);
+    /* A name of one word, such as PORT or DEBUG, is as often something else. */
+    bool is_distinct = strchr(word, '_') != NULL;
+    struct variable_use *variable = table_find(&search->trace->variables, word);
+    if (variable && may_earn(word, search->kind) &&
+        (is_distinct || is_read_as_variable(search, start, end)))
+        earn(variable, search->path);
+
+    if (is_prefix(search, start, end)) {
+        word[end - start] = '*';
+        earn_matching(search, (const char *const[]){word, NULL});
+    } else if (is_distinct && search->kind == CODE_OWN && search->code[end] == ':' &&
+               text_ends(search->path, ".py")) {
+        /* Settings classes fill the field `api_url: str` from API_URL. */
+        earn_matching(search, (const char *const[]){word, NULL});
+    }
+}
+
+/* Go and Rust store their strings end to end, so a name may lie inside a longer run. */
+static void consider_run(const struct search *search, const char *run, size_t length)
+{
+    const struct table *variables = &search->trace->variables;
+    for (size_t i = 0; memchr(run, '_', length) && i < table_count(variables); i++) {
+        const char *name = table_key(variables, i);
+        size_t size = strlen(name);
+        for (size_t at = 0; at + size <= length; at++)
+            if (run[at] == name[0] && memcmp(run + at, name, size) == 0 && strchr(name, '_') &&
+                may_earn(name, CODE_BINARY))
+                earn(table_value(variables, i), search->path);
+    }
+}
+
+static void note_dump(struct trace *trace, const char *path)
+{
+    if (!trace->dumped_by || strcmp(path, trace->dumped_by) < 0)
+        trace->dumped_by = path;
+}
+
+void variables_search(struct trace *trace, const char *path, enum code_kind kind, const char *code,
+                      size_t length)
+{
+    const struct search search = {trace, path, kind, code, length};
+    bool in_word[256] = {false};
+    for (const char *byte = kind == CODE_BINARY ? CAPITALS : WORD; *byte; byte++)
+        in_word[(unsigned char)*byte] = true;
+    for (size_t start = 0, end = 0; start < length; start = ++end) {
+        while (end < length && in_word[(unsigned char)code[end]])
+            end++;
+        if (end - start < 2)
+            continue;
+        if (kind == CODE_BINARY)
+            consider_run(&search, code + start, end - start);
+        else if (end - start <= LONGEST_NAME)
+            consider_word(&search, start, end);
+    }
+    for (const char *const *dump = dumps; kind == CODE_OWN && *dump; dump++)
+        if (strstr(code, *dump))
+            note_dump(trace, path);
+}
+
+/* Returns whether the program is an interpreter, whose binary is not worth a search. */
+static bool note_program(struct trace *trace, const char *path, const struct file_use *file)
+{
+    const struct search search = {.trace = trace, .path = path, .kind = CODE_BINARY};
+    earn_matching(&search, universal_names);
+    if (text_among(path_name(path), dump_programs))
+        note_dump(trace, path);
+    /* A program of the user's, which only the caller's PATH would find. */
+    struct variable_use *variable = table_find(&trace->variables, "PATH");
+    if (variable && file->source == SOURCE_GRANT && path_match("**/*bin/*", path))
+        earn(variable, path);
+    for (size_t i = 0; i < COUNT(runtimes); i++)
+        if (text_match(runtimes[i].program, path_name(path), true) &&
+            !strchr(path_name(path), '-') && !matches_any(source_files, path_name(path))) {
+            earn_matching(&search, runtimes[i].names);
+            return true;
+        }
+    return false;
+}
+
+/* An installed server's own code lies beside the script that the command names. */
+static bool is_own(const struct trace *trace, const char *path, const struct file_use *file)
+{
+    if (file->source == SOURCE_GRANT && !place_in_package(path))
+        return true;
+    for (size_t i = 0; i < table_count(&trace->arguments); i++) {
+        const char *script = table_key(&trace->arguments, i);
+        size_t directory = (size_t)(path_name(script) - script);
+        if (table_find(&trace->files, script) && matches_any(source_files, path_name(script)) &&
+            strncmp(script, path, directory) == 0 && !place_in_package(path + directory - 1) &&
+            !strstr(path + directory, "lib/python"))
+            return true;
+    }
+    return file->source == SOURCE_RUNTIME && (file->uses & USE_EXEC) && !place_in_package(path);
+}
+
+static int search_file(struct trace *trace, const char *path, const struct file_use *file)
+{
+    bool ran = file->uses & USE_EXEC;
+    bool is_source = matches_any(source_files, path_name(path));
+    /* What the program wrote itself, such as a dump of its environment, earns it nothing. */
+    if (!(file->uses & USES_CONTENT) || (file->source == SOURCE_GRANT && file->uses & USES_CHANGE))
+        return 0;
+    if (ran ? note_program(trace, path, file) : !is_source && !table_find(&trace->arguments, path))
+        return 0;
+    cleanup_buffer struct buffer code = {0};
+    struct os_status status;
+    struct error error;
+    const char *location = file->host_path ? file->host_path : path;
+    if (os_stat(location, &status) < 0 || status.kind != OS_FILE || status.size > LARGEST_FILE)
+        return 0;
+    if (file_read(location, LARGEST_FILE, &code, &error) < 0)
+        return code.failed ? -1 : 0;
+    const char *text = buffer_string(&code);
+    if (is_source || text_after(text, "#!"))
+        variables_search(trace, path, is_own(trace, path, file) ? CODE_OWN : CODE_LIBRARY, text,
+                         code.length);
+    else if (ran)
+        variables_search(trace, path, CODE_BINARY, text, code.length);
+    return 0;
+}
+
+int variables_find(struct trace *trace)
+{
+    for (size_t i = 0; i < table_count(&trace->files); i++)
+        if (search_file(trace, table_key(&trace->files, i), table_value(&trace->files, i)) < 0)
+            return -1;
+    /* The code of `sh -c` and `node -e` is in the command line. */
+    for (size_t i = 0; i < trace->command.count; i++) {
+        const char *word = trace->command.items[i];
+        if (!path_is_absolute(word))
+            variables_search(trace, "the command line", CODE_OWN, word, strlen(word));
+    }
+    for (size_t i = 0; i < table_count(&trace->variables); i++) {
+        const struct variable_use *variable = table_value(&trace->variables, i);
+        struct refusal refusal = {.kind = grant_kind_of_key("env.allow"),
+                                  .value = table_key(&trace->variables, i),
+                                  .reason = "withheld",
+                                  .grantable = true,
+                                  .secret = variable->secret};
+        if (variable->named_in && !variable->passed && trace_refuse(trace, refusal) < 0)
+            return -1;
+    }
+    return 0;
+}
