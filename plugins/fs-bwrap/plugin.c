@@ -1,9 +1,171 @@
+/* The life cycle of fs-bwrap: it ties the view, the launch, the guard, the observer and the limits.
+ */
 #include "lib/plugin.h"
+#include "plugins/fs-bwrap/budget.h"
+#include "plugins/fs-bwrap/guard.h"
+#include "plugins/fs-bwrap/launch/diagnose.h"
+#include "plugins/fs-bwrap/launch/launch.h"
+#include "plugins/fs-bwrap/observer.h"
+#include "plugins/fs-bwrap/plan/plan.h"
 
-static int open_plugin(const struct warden_host *host, void **state)
+struct instance {
+    const struct warden_host *host;
+    struct plan plan;
+    struct launch launch;
+    struct guard *guard;
+    struct observer *observer;
+    struct budget *budget;
+    struct warden_namespaces namespaces;
+    struct error error;
+};
+
+static int report(struct instance *self)
 {
-    (void)state;
-    return host->error(host, NULL, "this build cannot make a sandbox");
+    return self->host->error(self->host, NULL, self->error.message);
+}
+
+static int open_instance(const struct warden_host *host, void **state)
+{
+    struct instance *self = calloc(1, sizeof *self);
+    if (!self)
+        return host->error(host, NULL, "out of memory");
+    self->host = self->plan.host = host;
+    launch_open(&self->launch, host);
+    *state = self;
+    return WARDEN_OK;
+}
+
+static void close_instance(void *state)
+{
+    struct instance *self = state;
+    launch_kill(&self->launch);
+    if (self->observer)
+        observer_free(self->observer);
+    if (self->guard)
+        guard_free(self->guard);
+    if (self->budget)
+        budget_free(self->budget);
+    launch_close(&self->launch);
+    plan_free(&self->plan);
+    free(self);
+}
+
+static void take_all(const struct warden_host *host, const char *type)
+{
+    for (size_t i = 0; host->take(host, type, i);)
+        i++;
+}
+
+/* A policy can be checked on a machine that could not run it. */
+static int plan_tools(struct instance *self)
+{
+    if (launch_find_tools(&self->launch, &self->error) < 0)
+        return self->host->run->flags & WARDEN_RUN_DRY ? WARDEN_OK : report(self);
+    return plugin_add_path(self->host, &self->plan.items, self->launch.bwrap.path,
+                           WARDEN_PATH_PROTECT, "bubblewrap, which builds the sandbox");
+}
+
+static int plan(void *state)
+{
+    struct instance *self = state;
+    const struct warden_host *host = self->host;
+    plugin_claim_all(host, "filesystem.default");
+    plugin_claim_all(host, "process.default");
+    /* The network is always private, whether or not a plugin then opens a way out. */
+    plugin_claim_all(host, "network.default");
+    take_all(host, WARDEN_ITEM_PRIVATE_NETWORK);
+    int result = plan_tools(self);
+    if (result < 0 || (result = plan_make(&self->plan)) < 0)
+        return result;
+    take_all(host, WARDEN_ITEM_VARIABLE);
+    self->launch.program = self->plan.program;
+    if (!(self->guard = guard_plan(host, &self->plan.view)) ||
+        !(self->observer = observer_plan(host, &self->plan.view, self->guard)) ||
+        !(self->budget = budget_plan(host)))
+        return WARDEN_ERROR;
+    return WARDEN_OK;
+}
+
+static int prepare(void *state)
+{
+    struct instance *self = state;
+    return plan_prepare(&self->plan);
+}
+
+static int spawn(void *state)
+{
+    struct instance *self = state;
+    uint64_t tmpfs_bytes = budget_settings(self->budget).tmpfs_bytes;
+    if (launch_start(&self->launch, &self->plan.view, tmpfs_bytes, &self->error) < 0)
+        return report(self);
+    self->namespaces = (struct warden_namespaces){
+        .item = {sizeof self->namespaces, WARDEN_ITEM_OFFER, WARDEN_ITEM_NAMESPACES},
+        .user = self->launch.user_ns,
+        .network = self->launch.network_ns,
+    };
+    return self->host->add(self->host, &self->namespaces.item);
+}
+
+/* All this overlaps bubblewrap's work. The other plugins have attached, so no variable is to come.
+ */
+static int attach(void *state)
+{
+    struct instance *self = state;
+    cleanup_list struct list environment = {0};
+    cleanup_buffer struct buffer observer = {0};
+    if (plugin_take_environment(self->host, &environment) < 0 ||
+        observer_filter(self->observer, &observer) < 0)
+        return WARDEN_ERROR;
+    if (launch_send_command(&self->launch, &environment, budget_settings(self->budget), &observer,
+                            &self->error) < 0)
+        return report(self);
+    return guard_search(self->guard);
+}
+
+static void stop(void *launch)
+{
+    launch_kill(launch);
+}
+
+static int release(void *state)
+{
+    struct instance *self = state;
+    const struct sandbox *sandbox = &self->launch.sandbox;
+    cleanup_fd int listener = -1;
+    if (launch_await(&self->launch, &self->plan.view, &listener, &self->error) < 0)
+        return report(self);
+    if (guard_apply(self->guard, sandbox) < 0 ||
+        budget_apply(self->budget, sandbox, stop, &self->launch) < 0 ||
+        observer_start(self->observer, sandbox, steal_fd(&listener)) < 0)
+        return WARDEN_ERROR;
+    return launch_go(&self->launch, &self->error) < 0 ? report(self) : WARDEN_OK;
+}
+
+static int send_signal(void *state, uint32_t signal)
+{
+    struct instance *self = state;
+    return launch_signal(&self->launch, signal, &self->error) < 0 ? report(self) : WARDEN_OK;
+}
+
+static int describe(struct instance *self)
+{
+    if (plan_describe(&self->plan) < 0 || guard_search(self->guard) < 0 ||
+        guard_describe(self->guard) < 0)
+        return WARDEN_ERROR;
+    return budget_describe(self->budget);
+}
+
+static int answer(void *state, const struct warden_question *question)
+{
+    struct instance *self = state;
+    if (question->topic == WARDEN_ASK_MACHINE)
+        return diagnose_machine(self->host) < 0 ? WARDEN_ERROR : observer_diagnose(self->host);
+    if (question->topic == WARDEN_ASK_GRANTS)
+        return describe(self);
+    if (question->topic == WARDEN_ASK_ACCESS && strcmp(question->type, "file") == 0)
+        return guard_search(self->guard) < 0 ? WARDEN_ERROR
+                                             : observer_explain(self->observer, question);
+    return WARDEN_OK;
 }
 
 const struct warden_plugin *warden_plugin_v1(void)
@@ -11,7 +173,15 @@ const struct warden_plugin *warden_plugin_v1(void)
     static const struct warden_plugin plugin = {
         PLUGIN_HEAD("fs-bwrap", WARDEN_KIND_FILESYSTEM),
         .summary = "Builds the sandbox with bubblewrap, from the granted files alone",
-        .open = open_plugin,
+        .open = open_instance,
+        .close = close_instance,
+        .plan = plan,
+        .prepare = prepare,
+        .spawn = spawn,
+        .attach = attach,
+        .release = release,
+        .signal = send_signal,
+        .answer = answer,
     };
     return &plugin;
 }

@@ -14,23 +14,55 @@ enum mount_kind {
     MOUNT_VIRTUAL, /* /tmp, /dev, /proc and composed files: nothing of the host */
 };
 
+/* How a path comes to be in the sandbox. */
+enum mount_form {
+    FORM_BIND,
+    FORM_DEVICE, /* a bind in which device nodes work */
+    FORM_COPY,   /* a file with the bytes of `fd`, which is far cheaper than a mount */
+    FORM_TMPFS,
+    FORM_DEV,
+    FORM_PROC,
+    FORM_LINK, /* to `source`; in the scaffold only, like the next */
+    FORM_DIRECTORY,
+};
+
 struct view_mount {
     enum mount_kind kind;
     char *path;   /* in the sandbox, with no link in it */
     char *source; /* on the host, with no link in it; NULL for MOUNT_VIRTUAL */
-    int fd;       /* O_PATH of the source; -1 while a write grant is still to be created */
+    int fd;       /* of the source, often O_PATH; -1 until `prepare` where that creates it */
     bool writable;
     bool is_directory;
     const struct warden_rule *rule; /* for MOUNT_GRANT */
     char *reason;                   /* for people */
+    enum mount_form form;
 };
 
 struct view {
-    struct list mounts; /* of struct view_mount, parents before children */
+    struct list mounts;   /* of struct view_mount, parents before children */
     struct table by_path; /* holds the mounts themselves */
+    /* What gives no access of its own: links and empty directories. */
+    struct table scaffold;
+    struct list steps; /* the mounts and the scaffold, in the order in which they are built */
 };
 
 /* The mount that decides a clean path with no link in it: the longest match. NULL if none does. */
 const struct view_mount *view_find(const struct view *view, const char *path);
+/* The mount that decides the directory in which `path` lies. */
+const struct view_mount *view_above(const struct view *view, const char *path);
+/* The target of a link that Warden makes at this path; NULL if it makes none. */
+const char *view_link(const struct view *view, const char *path);
+/* Whether the sandbox finds the host's own file at this mount's paths. `mount` may be NULL. */
+bool view_shows_host(const struct view_mount *mount);
+
+/*
+ * Add a copy of `mount`, in place of any other at its path. The descriptor becomes the view's, even
+ * when memory runs out.
+ */
+int view_add(struct view *view, const struct view_mount *mount) MUST_CHECK;
+int view_add_scaffold(struct view *view, const struct view_mount *mount) MUST_CHECK;
+/* Puts `mounts` and `steps` in order, once everything has been added. */
+int view_finish(struct view *view) MUST_CHECK;
+void view_free(struct view *view);
 
 #endif

@@ -1,0 +1,235 @@
+/*
+ * The sandbox's first process. It holds the command back until the supervisor says go, passes
+ * signals on and reaps. When it ends, the kernel ends every other process of the sandbox, and it
+ * ends as soon as its channel closes: that is why no death of the supervisor leaves an orphan.
+ */
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "lib/cleanup.h"
+#include "plugins/fs-bwrap/init/protocol.h"
+
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
+enum {
+    CHANNEL = 3,
+    EXIT_REFUSED = 125
+};
+
+struct command {
+    struct message descriptors;
+    const struct setup *setup;
+    struct sock_fprog filter;
+    struct sock_fprog observer;
+    const char *directory;
+    const char *program;
+    char **arguments;
+    char **environment;
+};
+
+/* Standard error is a pipe to the supervisor, which shows the text. */
+static long must(long result, const char *what)
+{
+    if (result >= 0)
+        return result;
+    dprintf(STDERR_FILENO, "cannot %s: %s\n", what, strerror(errno));
+    _exit(EXIT_REFUSED);
+}
+
+static void tell(enum message_type type, int value)
+{
+    must(message_send(CHANNEL, &(struct message){.type = type, .value = value}), "report");
+}
+
+static struct message expect(enum message_type type)
+{
+    struct message message;
+    if (message_receive(CHANNEL, &message) < 0 || message.type != (int32_t)type)
+        _exit(EXIT_REFUSED);
+    return message;
+}
+
+static struct sock_fprog take_program(char **cursor, size_t bytes)
+{
+    struct sock_fprog program = {(unsigned short)(bytes / sizeof *program.filter), (void *)*cursor};
+    *cursor += bytes;
+    return program;
+}
+
+static char *take_string(char **cursor)
+{
+    char *string = *cursor;
+    *cursor += strlen(string) + 1;
+    return string;
+}
+
+static char **take_strings(char **cursor, size_t count)
+{
+    char **strings = calloc(count + 1, sizeof *strings);
+    must(strings ? 0 : -1, "hold the command");
+    for (size_t i = 0; i < count; i++)
+        strings[i] = take_string(cursor);
+    return strings;
+}
+
+static void receive_command(struct command *command)
+{
+    struct stat status;
+    command->descriptors = expect(MESSAGE_SETUP);
+    errno = EPROTO;
+    if (command->descriptors.value != PROTOCOL_VERSION ||
+        command->descriptors.fd_count != SETUP_COUNT)
+        must(-1, "work with this version of fs-bwrap");
+    int file = command->descriptors.fds[SETUP_FILE];
+    must(fstat(file, &status), "read the command");
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    must(bytes == MAP_FAILED ? -1 : 0, "read the command");
+    command->setup = bytes;
+    char *cursor = (char *)bytes + sizeof *command->setup;
+    command->filter = take_program(&cursor, command->setup->filter_bytes);
+    command->observer = take_program(&cursor, command->setup->observer_bytes);
+    command->directory = take_string(&cursor);
+    command->program = take_string(&cursor);
+    command->arguments = take_strings(&cursor, command->setup->argument_count);
+    command->environment = take_strings(&cursor, command->setup->variable_count);
+}
+
+static int load_filter(const struct sock_fprog *program, unsigned long flags)
+{
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
+}
+
+/* After this, a call that names a file waits for the supervisor: init makes no more of them. */
+static void confine_and_report(const struct command *command)
+{
+    struct message ready = {.type = MESSAGE_READY, .fd_count = READY_LISTENER};
+    must(chdir(command->directory), "enter the working directory");
+    ready.fds[READY_PROCESS] = (int)must(syscall(SYS_pidfd_open, getpid(), 0), "open a pidfd");
+    ready.fds[READY_MOUNTS] = (int)must(open("/proc/self/ns/mnt", O_RDONLY), "open the namespace");
+    ready.fds[READY_ROOT] = (int)must(open("/", O_PATH), "open the root");
+    /* The command has the same user, and must not reach the channel through /proc/1. */
+    must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "become private");
+    must(load_filter(&command->filter, 0), "load the system call filter");
+    if (command->observer.len > 0) {
+        unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+        int fd = load_filter(&command->observer, flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+        if (fd < 0 && errno == EINVAL) /* before Linux 5.19 */
+            fd = load_filter(&command->observer, flags);
+        if (fd < 0)
+            ready.value = errno;
+        else
+            ready.fds[ready.fd_count++] = fd;
+    }
+    must(message_send(CHANNEL, &ready), "report");
+    message_close(&ready);
+}
+
+/* Never raises a limit. With `for_good`, the command cannot raise it again either. */
+static void lower_limit(int resource, uint64_t value, int for_good)
+{
+    struct rlimit limit;
+    if (value == 0)
+        return;
+    must(getrlimit(resource, &limit), "read a limit");
+    if (value < limit.rlim_cur)
+        limit.rlim_cur = value;
+    if (for_good && value < limit.rlim_max)
+        limit.rlim_max = value;
+    must(setrlimit(resource, &limit), "set a limit");
+}
+
+_Noreturn static void become_command(const struct command *command)
+{
+    must(setpgid(0, 0), "make a process group");
+    lower_limit(RLIMIT_DATA, command->setup->data_bytes, 1);
+    lower_limit(RLIMIT_NPROC, command->setup->processes, 1);
+    lower_limit(RLIMIT_NOFILE, command->setup->open_files, 0);
+    must(sigprocmask(SIG_SETMASK, &command->setup->blocked, NULL), "unblock signals");
+    for (int fd = SETUP_STDIN; fd <= SETUP_STDERR; fd++)
+        must(dup2(command->descriptors.fds[fd], fd), "pass on the standard streams");
+    execve(command->program, command->arguments, command->environment);
+    int cause = errno;
+    tell(MESSAGE_EXEC_FAILED, cause);
+    _exit(cause == ENOENT ? 127 : 126);
+}
+
+static void reap(int signals, pid_t child)
+{
+    struct signalfd_siginfo ignored;
+    int status = 0;
+    must(read(signals, &ignored, sizeof ignored), "read a signal");
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        if (ended != child)
+            continue;
+        kill(-1, SIGKILL);
+        tell(MESSAGE_EXITED, WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+        _exit(0);
+    }
+}
+
+static void obey(pid_t child)
+{
+    struct message order;
+    if (message_receive(CHANNEL, &order) < 0)
+        _exit(EXIT_REFUSED);
+    if (order.type == MESSAGE_SIGNAL_ALL)
+        kill(-1, order.value);
+    /* A command that has left its group still gets what was meant for the group. */
+    else if (order.type == MESSAGE_SIGNAL_GROUP && getpgid(child) == child)
+        kill(-child, order.value);
+    else
+        kill(child, order.value);
+}
+
+/* Nothing that bubblewrap or the caller left open may reach the command. */
+static void keep_channel_alone(int channel)
+{
+    if (channel != CHANNEL)
+        must(dup2(channel, CHANNEL), "keep the channel");
+    must(fcntl(CHANNEL, F_SETFD, FD_CLOEXEC), "keep the channel");
+    must(syscall(SYS_close_range, CHANNEL + 1, ~0U, 0), "close descriptors");
+}
+
+int main(int count, char **arguments)
+{
+    struct command command;
+    sigset_t children;
+    if (count != 2 || getpid() != 1) {
+        dprintf(STDERR_FILENO, "warden-init is a part of Warden; use `warden run`\n");
+        return EXIT_REFUSED;
+    }
+    keep_channel_alone((int)strtol(arguments[1], NULL, 10));
+    must(prctl(PR_SET_NAME, "warden-init", 0, 0, 0), "take a name");
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    must(sigprocmask(SIG_SETMASK, &children, NULL), "block a signal");
+    int signals = (int)must(signalfd(-1, &children, SFD_CLOEXEC), "watch for signals");
+
+    receive_command(&command);
+    confine_and_report(&command);
+    expect(MESSAGE_GO);
+    pid_t child = (pid_t)must(fork(), "start the command");
+    if (child == 0)
+        become_command(&command);
+    /* Only the command holds the streams now, so the other side sees it close them. */
+    message_close(&command.descriptors);
+
+    for (struct pollfd events[] = {{CHANNEL, POLLIN}, {signals, POLLIN}};;) {
+        must(TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)), "wait");
+        if (events[0].revents)
+            obey(child);
+        if (events[1].revents)
+            reap(signals, child);
+    }
+}

@@ -1,0 +1,72 @@
+/* What the supervisor and the sandbox's first process say to each other, over SOCK_SEQPACKET. */
+#ifndef FS_BWRAP_PROTOCOL_H
+#define FS_BWRAP_PROTOCOL_H
+
+#include <signal.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define PROTOCOL_VERSION 1
+
+enum message_type {
+    /* To init. */
+    MESSAGE_SETUP = 1, /* value: PROTOCOL_VERSION; carries the SETUP_* descriptors */
+    MESSAGE_GO,
+    MESSAGE_SIGNAL_COMMAND, /* value: the signal, for these three */
+    MESSAGE_SIGNAL_GROUP,
+    MESSAGE_SIGNAL_ALL,
+    /* From init. */
+    MESSAGE_READY, /* value: 0, or why there is no listener; carries the READY_* descriptors */
+    MESSAGE_EXEC_FAILED, /* value: errno */
+    MESSAGE_EXITED,      /* value: the exit code, or 128 + the signal */
+};
+
+enum {
+    SETUP_STDIN,
+    SETUP_STDOUT,
+    SETUP_STDERR,
+    SETUP_FILE, /* holds a struct setup */
+    SETUP_COUNT
+};
+
+enum {
+    READY_PROCESS, /* a pidfd */
+    READY_MOUNTS,
+    READY_ROOT,
+    READY_LISTENER, /* may be absent */
+    READY_COUNT
+};
+
+#define MESSAGE_MAX_FDS 4
+
+struct message {
+    int32_t type;
+    int32_t value;
+    int fds[MESSAGE_MAX_FDS];
+    size_t fd_count;
+    pid_t sender; /* where the receiving socket has SO_PASSCRED */
+};
+
+/*
+ * Followed by the two BPF programs, and then by strings that each end with a NUL: the directory,
+ * the program, the arguments and the environment.
+ */
+struct setup {
+    uint64_t data_bytes; /* limits; zero leaves one alone */
+    uint64_t processes;
+    uint64_t open_files;
+    sigset_t blocked;
+    uint32_t filter_bytes;
+    uint32_t observer_bytes;
+    uint32_t argument_count;
+    uint32_t variable_count;
+};
+
+/* Both return -1 with errno on failure; that is EPIPE once the other side has gone. */
+int message_send(int channel, const struct message *message);
+int message_receive(int channel, struct message *message);
+/* Closes the descriptors that came with it, except those that were set to -1. */
+void message_close(struct message *message);
+
+#endif

@@ -1,0 +1,110 @@
+#include "plugins/fs-bwrap/launch/diagnose.h"
+
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include "lib/file.h"
+#include "lib/os.h"
+#include "lib/plugin.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/launch/bwrap.h"
+#include "plugins/fs-bwrap/launch/child.h"
+
+#define CONTAINER_CURE                                                                            \
+    "this is a container, and it does not allow a sandbox inside it; run Warden on the host, or " \
+    "start the container with `--security-opt seccomp=unconfined --security-opt "                 \
+    "apparmor=unconfined --security-opt systempaths=unconfined` (Podman: `--security-opt "        \
+    "unmask=ALL`)"
+
+/* The first row whose file starts with `contents` is taken for the cause. */
+static const struct cause {
+    const char *file;
+    const char *contents;
+    const char *cure; /* %s stands for this program */
+} causes[] = {
+    {"/proc/sys/user/max_user_namespaces", "0\n",
+     "user namespaces are switched off; switch them on with `sudo sysctl -w "
+     "user.max_user_namespaces=15000`, and keep that setting in /etc/sysctl.d"},
+    {"/proc/sys/user/max_net_namespaces", "0\n",
+     "network namespaces are switched off; switch them on with `sudo sysctl -w "
+     "user.max_net_namespaces=15000`, and keep that setting in /etc/sysctl.d"},
+    {"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
+     "user namespaces are switched off for users; switch them on with `sudo sysctl -w "
+     "kernel.unprivileged_userns_clone=1`, and keep that setting in /etc/sysctl.d"},
+    {"/.dockerenv", "", CONTAINER_CURE},
+    {"/run/.containerenv", "", CONTAINER_CURE},
+    {"/run/systemd/container", "", CONTAINER_CURE},
+    {"/run/secrets/kubernetes.io/serviceaccount/namespace", "", CONTAINER_CURE},
+    {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
+     "AppArmor allows user namespaces only to programs with a profile; save the line `abi "
+     "<abi/4.0>, profile warden \"%s\" flags=(unconfined) { userns, }` as /etc/apparmor.d/warden, "
+     "and run `sudo apparmor_parser -r /etc/apparmor.d/warden`"},
+};
+
+static const char *find_cure(void)
+{
+    for (size_t i = 0; i < COUNT(causes); i++) {
+        struct error ignored;
+        cleanup_buffer struct buffer contents = {0};
+        if (file_read(causes[i].file, 65536, &contents, &ignored) == 0 &&
+            text_after(buffer_string(&contents), causes[i].contents))
+            return causes[i].cure;
+    }
+    return "Warden needs user namespaces, which a chroot, another sandbox, a security module or "
+           "the limits in /proc/sys/user can forbid";
+}
+
+void diagnose_namespaces(struct error *error)
+{
+    if (error->code == ENOMEM || error->code == EAGAIN || error->code == EMFILE)
+        return;
+    cleanup_free char *program = os_executable();
+    cleanup_free char *cure = text_format(find_cure(), program ? program : "/usr/bin/warden");
+    size_t length = strlen(error->message);
+    if (cure)
+        (void)snprintf(error->message + length, sizeof error->message - length, ": %s", cure);
+}
+
+int diagnose_kernel(struct error *error)
+{
+    /* The newest call that is needed. Asking for it, and not for a version, respects backports. */
+    if (syscall(SYS_mount_setattr, -1, NULL, 0, NULL, 0) < 0 && errno == ENOSYS)
+        return error_set(error, "Warden needs Linux 5.12 or later: this kernel, or the container "
+                                "around Warden, does not have mount_setattr");
+    return 0;
+}
+
+static int tell(const struct warden_host *host, const char *feature, const char *found,
+                const char *problem)
+{
+    return plugin_emit(host, (struct warden_event){.flags = problem ? 0 : WARDEN_EVENT_ALLOWED,
+                                                   .type = "plugin",
+                                                   .action = feature,
+                                                   .resource = found,
+                                                   .reason = problem ? problem : ""});
+}
+
+static int tell_bwrap(const struct warden_host *host)
+{
+    struct error error;
+    struct bwrap bwrap = {0};
+    bool usable = bwrap_find(&bwrap, &error) == 0;
+    cleanup_free char *path = bwrap.path;
+    cleanup_free char *found =
+        path ? text_format("%s at %s", bwrap.version[0] ? bwrap.version : "one", path) : NULL;
+    return tell(host, "bubblewrap", found ? found : "not found", usable ? NULL : error.message);
+}
+
+int diagnose_machine(const struct warden_host *host)
+{
+    struct error error;
+    struct utsname system = {0};
+    (void)uname(&system);
+    bool recent = diagnose_kernel(&error) == 0;
+    if (tell(host, "kernel", system.release, recent ? NULL : error.message) < 0 ||
+        tell_bwrap(host) < 0)
+        return WARDEN_ERROR;
+    bool allowed = child_probe(&error) == 0;
+    return tell(host, "user namespaces", allowed ? "available" : "not available",
+                allowed ? NULL : error.message);
+}

@@ -1,0 +1,16 @@
+/* Why this machine cannot make a sandbox, and how to mend that. Nothing here runs a program. */
+#ifndef FS_BWRAP_DIAGNOSE_H
+#define FS_BWRAP_DIAGNOSE_H
+
+#include <warden/plugin.h>
+
+#include "lib/error.h"
+
+/* Adds the likely cause and its cure to an error from making namespaces. */
+void diagnose_namespaces(struct error *error);
+/* Fails on a kernel that lacks calls which the launch needs. */
+int diagnose_kernel(struct error *error) MUST_CHECK;
+/* Answers WARDEN_ASK_MACHINE. */
+int diagnose_machine(const struct warden_host *host) MUST_CHECK;
+
+#endif

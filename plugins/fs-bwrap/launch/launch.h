@@ -1,0 +1,53 @@
+/* The sandbox's processes: bubblewrap, init below it, and the command below that. */
+#ifndef FS_BWRAP_LAUNCH_H
+#define FS_BWRAP_LAUNCH_H
+
+#include "plugins/fs-bwrap/budget.h"
+#include "plugins/fs-bwrap/launch/bwrap.h"
+#include "plugins/fs-bwrap/sandbox.h"
+
+struct launch {
+    const struct warden_host *host;
+    struct bwrap bwrap;
+    const char *program;
+    uint64_t open_files; /* the caller's limit, which the command gets back */
+    int init_program;
+    pid_t monitor; /* bubblewrap, until it has been reaped; else 0 */
+    int monitor_handle;
+    int init_handle;
+    int channel;
+    int errors; /* what bubblewrap and init have to say */
+    int user_ns;
+    int network_ns;
+    struct sandbox sandbox;
+    struct warden_watch *channel_watch;
+    struct warden_watch *monitor_watch;
+    bool running; /* from the word go until the end has been reported */
+    bool killed;
+};
+
+/* In the order of their use. After a failure, only the last two may be called. */
+void launch_open(struct launch *launch, const struct warden_host *host);
+/* Finds and checks the programs that make the sandbox. */
+int launch_find_tools(struct launch *launch, struct error *error) MUST_CHECK;
+/* Starts bubblewrap, and returns while it works. `user_ns` and `network_ns` are open then. */
+int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
+                 struct error *error) MUST_CHECK;
+/* Sends init the command, with its environment, streams, limits and filters. */
+int launch_send_command(struct launch *launch, const struct list *environment,
+                        struct budget_settings limits, const struct buffer *observer,
+                        struct error *error) MUST_CHECK;
+/* Waits for the sandbox, and checks it. *listener is the observer's, or minus an errno. */
+int launch_await(struct launch *launch, const struct view *view, int *listener,
+                 struct error *error) MUST_CHECK;
+/* Lets the command start. Its end goes to host->exited(), and any other end to host->fail(). */
+int launch_go(struct launch *launch, struct error *error) MUST_CHECK;
+int launch_signal(struct launch *launch, uint32_t signal, struct error *error) MUST_CHECK;
+/* Returns when no process of the sandbox is left. */
+void launch_kill(struct launch *launch);
+void launch_close(struct launch *launch);
+
+/* Makes an error of what bubblewrap or init said before it ended. */
+int launch_explain_end(struct launch *launch, struct error *error);
+
+#endif

@@ -1,0 +1,257 @@
+/* From nothing to a sandbox that is built and checked, with the command held back. */
+#include <fcntl.h>
+#include <linux/nsfs.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "lib/file.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "plugins/fs-bwrap/init/protocol.h"
+#include "plugins/fs-bwrap/launch/child.h"
+#include "plugins/fs-bwrap/launch/diagnose.h"
+#include "plugins/fs-bwrap/launch/filter.h"
+#include "plugins/fs-bwrap/launch/launch.h"
+#include "plugins/fs-bwrap/plan/route.h"
+
+enum {
+    PATIENCE_SECONDS = 60
+};
+
+void launch_open(struct launch *launch, const struct warden_host *host)
+{
+    *launch = (struct launch){
+        .host = host,
+        .init_program = -1,
+        .monitor_handle = -1,
+        .init_handle = -1,
+        .channel = -1,
+        .errors = -1,
+        .user_ns = -1,
+        .network_ns = -1,
+        .sandbox = {.user_ns = -1, .mount_ns = -1, .root = -1},
+    };
+    /* Each grant holds a descriptor. If the limit stays low, opening one too many says so. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        launch->open_files = files.rlim_cur;
+        files.rlim_cur = files.rlim_max;
+        (void)setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+int launch_find_tools(struct launch *launch, struct error *error)
+{
+    if (diagnose_kernel(error) < 0 || bwrap_find(&launch->bwrap, error) < 0)
+        return -1;
+    cleanup_free char *path = path_join(launch->host->run->helper_directory, "warden-init");
+    if (!path)
+        return error_memory(error);
+    cleanup_free char *real = os_real_path(path);
+    if (real && os_check_trusted(real, error) < 0)
+        return error_wrap(error, "cannot trust warden-init");
+    if (!real || (launch->init_program = route_open(AT_FDCWD, real, O_PATH)) < 0)
+        return error_errno(error, "the installation is incomplete: cannot open %s", path);
+    return 0;
+}
+
+/* A descriptor from which the bytes can be read. Unlike arguments, they do not show in `ps`. */
+static int memory_file(const struct buffer *bytes, struct error *error)
+{
+    if (bytes->failed)
+        return error_memory(error);
+    cleanup_fd int fd = memfd_create("warden", MFD_CLOEXEC);
+    if (fd < 0 || file_write_all(fd, bytes->data, bytes->length) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+        return error_errno(error, "cannot make a file in memory");
+    return steal_fd(&fd);
+}
+
+/*
+ * There is no --die-with-parent: init ends when its channel closes, and a bubblewrap that is killed
+ * at the wrong moment leaves its child waiting for ever.
+ */
+static int start_bwrap(struct launch *launch, const struct view *view, int options, int channel,
+                       int errors, struct error *error)
+{
+    char words[3][32];
+    (void)snprintf(words[0], sizeof words[0], "%d", options);
+    (void)snprintf(words[1], sizeof words[1], "/proc/self/fd/%d", launch->init_program);
+    (void)snprintf(words[2], sizeof words[2], "%d", channel);
+    char *arguments[] = {launch->bwrap.path, (char *)"--args", words[0], words[1], words[2], NULL};
+    cleanup_free int *kept = calloc(view->steps.count + 3, sizeof *kept);
+    if (!kept)
+        return error_memory(error);
+    size_t count = 0;
+    kept[count++] = options;
+    kept[count++] = channel;
+    kept[count++] = launch->init_program;
+    for (size_t i = 0; i < view->steps.count; i++) {
+        const struct view_mount *step = view->steps.items[i];
+        if (step->fd >= 0)
+            kept[count++] = step->fd;
+    }
+    struct child_program program = {arguments, errors, kept, count};
+    pid_t monitor = child_start(&program, &launch->monitor_handle, error);
+    launch->monitor = monitor > 0 ? monitor : 0;
+    return monitor > 0 ? 0 : -1;
+}
+
+static int open_namespace(struct launch *launch, const char *name, struct error *error)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/ns/%s", launch->monitor, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        return launch_explain_end(launch, error);
+    return fd < 0 ? error_errno(error, "cannot open %s", path) : fd;
+}
+
+int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
+                 struct error *error)
+{
+    int ends[2];
+    int on = 1;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(error, "cannot make a channel to the sandbox");
+    launch->channel = ends[0];
+    cleanup_fd int channel = ends[1];
+    if (setsockopt(launch->channel, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) < 0 ||
+        pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+        return error_errno(error, "cannot make a channel to the sandbox");
+    launch->errors = ends[0];
+    cleanup_fd int errors = ends[1];
+
+    cleanup_buffer struct buffer text = {0};
+    bwrap_options(&launch->bwrap, view, tmpfs_bytes, &text);
+    cleanup_fd int options = memory_file(&text, error);
+    if (options < 0 || start_bwrap(launch, view, options, channel, errors, error) < 0 ||
+        (launch->network_ns = open_namespace(launch, "net", error)) < 0)
+        return -1;
+    if ((launch->user_ns = ioctl(launch->network_ns, NS_GET_USERNS)) < 0)
+        return error_errno(error, "cannot open the sandbox's user namespace");
+    return 0;
+}
+
+static uint32_t add_strings(struct buffer *file, const char *const *strings)
+{
+    uint32_t count = 0;
+    for (; strings[count]; count++)
+        buffer_add(file, strings[count], strlen(strings[count]) + 1);
+    return count;
+}
+
+/* Through a directory's descriptor, the whole of the host's tree could be reached. */
+static int check_streams(struct error *error)
+{
+    static const char *const names[] = {"stdin", "stdout", "stderr"};
+    for (int fd = 0; fd < (int)COUNT(names); fd++) {
+        struct stat status;
+        if (fstat(fd, &status) < 0)
+            return error_errno(error, "cannot pass on %s", names[fd]);
+        if (S_ISDIR(status.st_mode))
+            return error_set(error, "%s is a directory, which would lead out of the sandbox",
+                             names[fd]);
+    }
+    return 0;
+}
+
+int launch_send_command(struct launch *launch, const struct list *environment,
+                        struct budget_settings limits, const struct buffer *observer,
+                        struct error *error)
+{
+    const struct warden_run *run = launch->host->run;
+    struct setup setup = {limits.data_bytes, limits.processes, launch->open_files};
+    cleanup_buffer struct buffer file = {0};
+    pthread_sigmask(SIG_SETMASK, NULL, &setup.blocked);
+    buffer_add(&file, &setup, sizeof setup);
+    if (check_streams(error) < 0 || filter_build(&file, error) < 0)
+        return -1;
+    setup.filter_bytes = (uint32_t)(file.length - sizeof setup);
+    setup.observer_bytes = (uint32_t)observer->length;
+    buffer_add(&file, buffer_string(observer), observer->length);
+    add_strings(&file, (const char *[]){run->directory, launch->program, NULL});
+    setup.argument_count = add_strings(&file, run->command);
+    setup.variable_count = add_strings(&file, list_strings(environment));
+    if (file.failed || observer->failed)
+        return error_memory(error);
+    memcpy(file.data, &setup, sizeof setup);
+
+    cleanup_fd int fd = memory_file(&file, error);
+    if (fd < 0)
+        return -1;
+    struct message message = {MESSAGE_SETUP,
+                              PROTOCOL_VERSION,
+                              {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fd},
+                              SETUP_COUNT};
+    if (message_send(launch->channel, &message) == 0)
+        return 0;
+    return errno == EPIPE || errno == ECONNRESET ? launch_explain_end(launch, error)
+                                                 : error_errno(error, "cannot reach the sandbox");
+}
+
+/* Whatever happened to the paths meanwhile, each mount must be the file that was checked. */
+static int verify_mounts(const struct sandbox *sandbox, const struct list *steps,
+                         struct error *error)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct view_mount *step = steps->items[i];
+        struct stat planned;
+        struct stat found;
+        if (step->form != FORM_BIND && step->form != FORM_DEVICE)
+            continue;
+        cleanup_fd int fd = route_open(sandbox->root, step->path, O_PATH);
+        if (fd < 0 || fstat(fd, &found) < 0 || fstat(step->fd, &planned) < 0)
+            return error_errno(error, "cannot verify %s in the sandbox", step->path);
+        if (found.st_dev != planned.st_dev || found.st_ino != planned.st_ino)
+            return error_set(error, "%s was replaced while the sandbox was being built",
+                             step->path);
+    }
+    return 0;
+}
+
+static int receive_ready(struct launch *launch, struct message *ready, struct error *error)
+{
+    struct pollfd events[] = {{launch->channel, POLLIN}, {launch->monitor_handle, POLLIN}};
+    long count = TEMP_FAILURE_RETRY(poll(events, COUNT(events), PATIENCE_SECONDS * 1000));
+    if (count < 0)
+        return error_errno(error, "cannot wait for the sandbox");
+    if (count == 0)
+        return error_set(error,
+                         "bubblewrap did not finish in %d seconds; is a granted path on a "
+                         "file system that does not answer?",
+                         PATIENCE_SECONDS);
+    if (events[1].revents)
+        return launch_explain_end(launch, error);
+    if (message_receive(launch->channel, ready) < 0)
+        return errno == EPIPE ? launch_explain_end(launch, error)
+                              : error_errno(error, "cannot hear from the sandbox");
+    if (ready->type != MESSAGE_READY || ready->fd_count < READY_LISTENER || ready->sender <= 0)
+        return error_set(error, "warden-init does not belong to this version of fs-bwrap");
+    return 0;
+}
+
+int launch_await(struct launch *launch, const struct view *view, int *listener, struct error *error)
+{
+    struct sandbox *sandbox = &launch->sandbox;
+    __attribute__((cleanup(message_close))) struct message ready = {0};
+    if (receive_ready(launch, &ready, error) < 0)
+        return -1;
+    launch->init_handle = steal_fd(&ready.fds[READY_PROCESS]);
+    sandbox->init = ready.sender;
+    sandbox->mount_ns = steal_fd(&ready.fds[READY_MOUNTS]);
+    sandbox->root = steal_fd(&ready.fds[READY_ROOT]);
+    if ((sandbox->user_ns = ioctl(sandbox->mount_ns, NS_GET_USERNS)) < 0)
+        return error_errno(error, "cannot open the sandbox's user namespace");
+    /* Root owns the host's device nodes, and needs no capability to chmod them. */
+    if (verify_mounts(sandbox, &view->steps, error) < 0 ||
+        (geteuid() == 0 && child_seal_devices(sandbox, error) < 0))
+        return -1;
+    if (ready.fd_count > READY_LISTENER)
+        *listener = steal_fd(&ready.fds[READY_LISTENER]);
+    else
+        *listener = ready.value > 0 ? -ready.value : -ENOENT;
+    return 0;
+}

@@ -1,0 +1,302 @@
+/*
+ * Finds the command, and follows its links and "#!" lines to all that it needs in order to start.
+ *
+ * Some of those pointers lie where the sandbox can write, so an earlier run may have forged them.
+ * From there on the trail is "suspect": it may lead to an interpreter, but to nothing else.
+ */
+#include <fcntl.h>
+
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/plugin.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/plan/interpreter.h"
+#include "plugins/fs-bwrap/plan/runtime.h"
+
+#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+
+enum {
+    MAX_DEPTH = 6,    /* the kernel gives up on nested interpreters before this */
+    HEAD_SIZE = 256,  /* how much of a "#!" line it reads */
+    MAX_CONFIG = 8192 /* of pyvenv.cfg */
+};
+
+struct trail {
+    const char *reason;
+    unsigned depth;
+    bool suspect;
+};
+
+/* Programs that hand over to another one in their own directory. */
+static const struct {
+    const char *name;
+    const char *companion;
+} companions[] = {{"uvx", "uv"}, {"bunx", "bun"}};
+
+static int follow_program(struct plan *plan, const char *path, struct trail trail);
+
+static const char *policy_path_variable(const struct warden_host *host)
+{
+    const struct warden_rule *rule = NULL;
+    for (size_t i = 0; (rule = host->rule(host, "env.set", i)); i++)
+        if (text_after(rule->value, "PATH="))
+            return text_after(rule->value, "PATH=");
+    return NULL;
+}
+
+/* The directories in which to look for programs, each once. */
+static int search_directories(struct plan *plan, struct list *directories)
+{
+    const char *chosen = policy_path_variable(plan->host);
+    const char *callers = plugin_getenv(plan->host, "PATH");
+    cleanup_free char *all = chosen    ? strdup(chosen)
+                             : callers ? text_format("%s:" SYSTEM_PATH, callers)
+                                       : strdup(SYSTEM_PATH);
+    if (!all)
+        return error_memory(&plan->error);
+    char *position = NULL;
+    for (char *entry = strtok_r(all, ":", &position); entry;
+         entry = strtok_r(NULL, ":", &position)) {
+        cleanup_free char *clean = path_clean(plan->host->run->directory, entry);
+        if (!clean || (!list_has_text(directories, clean) && list_add_text(directories, clean) < 0))
+            return error_memory(&plan->error);
+    }
+    return 0;
+}
+
+/* 0, or the errno with which executing the file would fail. */
+static int why_not_executable(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return errno;
+    if (!S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : EACCES;
+    return access(path, X_OK) < 0 ? errno : 0;
+}
+
+static char *from_directory(const struct plan *plan, const char *path)
+{
+    return path[0] == '/' ? strdup(path) : path_join(plan->host->run->directory, path);
+}
+
+/*
+ * Sets *found to the absolute path of the program, or failing that to a file of its name that
+ * cannot be executed. It stays NULL if there is neither.
+ */
+static int look_up(struct plan *plan, const char *name, char **found)
+{
+    if (strchr(name, '/'))
+        return (*found = from_directory(plan, name)) ? 0 : error_memory(&plan->error);
+    cleanup_list struct list directories = {0};
+    if (search_directories(plan, &directories) < 0)
+        return -1;
+    for (size_t i = 0; i < directories.count; i++) {
+        cleanup_free char *path = path_join(directories.items[i], name);
+        if (!path)
+            return error_memory(&plan->error);
+        int problem = why_not_executable(path);
+        if (!problem || (problem == EACCES && !*found && access(path, F_OK) == 0)) {
+            free(*found);
+            *found = steal(&path);
+        }
+        if (!problem && list_add_text(&plan->search_hits, directories.items[i]) < 0)
+            return error_memory(&plan->error);
+        if (!problem)
+            break;
+    }
+    return 0;
+}
+
+static int follow_name(struct plan *plan, const char *name, struct trail trail)
+{
+    cleanup_free char *path = NULL;
+    if (look_up(plan, name, &path) < 0)
+        return -1;
+    return path ? follow_program(plan, path, trail) : 0;
+}
+
+static int follow_first_line(struct plan *plan, const char *real, struct trail trail)
+{
+    char head[HEAD_SIZE + 1] = "";
+    cleanup_list struct list programs = {0};
+    cleanup_fd int fd = route_open(AT_FDCWD, real, O_RDONLY | O_NONBLOCK);
+    if (fd < 0 ? errno != EACCES : read(fd, head, HEAD_SIZE) < 0)
+        return error_errno(&plan->error, "cannot read %s", real);
+    if (interpreter_parse_line(head, &programs) < 0)
+        return error_memory(&plan->error);
+    trail.reason = "the command's interpreter";
+    trail.suspect |= plan_is_writable(plan, real);
+    for (size_t i = 0; i < programs.count; i++)
+        if (follow_name(plan, programs.items[i], trail) < 0)
+            return -1;
+    return 0;
+}
+
+/* A virtualenv made of copies has no link to its base: only "home = DIRECTORY" in its settings. */
+static int follow_base_python(struct plan *plan, const char *settings, struct trail trail)
+{
+    static const char key[] = "\nhome = ";
+    cleanup_buffer struct buffer text = {0};
+    buffer_char(&text, '\n');
+    if (file_read(settings, MAX_CONFIG, &text, &plan->error) < 0)
+        return -1;
+    const char *home = strstr(buffer_string(&text), key);
+    if (!home || *(home += strlen(key)) != '/')
+        return 0;
+    cleanup_free char *python = text_format("%.*s/python3", (int)strcspn(home, "\r\n"), home);
+    if (!python)
+        return error_memory(&plan->error);
+    trail.reason = "the virtualenv's base Python";
+    trail.suspect |= plan_is_writable(plan, settings);
+    return follow_program(plan, python, trail);
+}
+
+/* Python looks for pyvenv.cfg above the name by which it was started, before following links. */
+static int follow_virtualenv(struct plan *plan, const char *program, struct trail trail)
+{
+    struct stat status;
+    if (!path_match("/**/bin/python*", program))
+        return 0;
+    cleanup_free char *root = path_clean(program, "../..");
+    cleanup_free char *settings = root ? path_join(root, "pyvenv.cfg") : NULL;
+    if (!settings)
+        return error_memory(&plan->error);
+    if (lstat(settings, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    if (!trail.suspect && runtime_expose_virtualenv(plan, root) < 0)
+        return -1;
+    return follow_base_python(plan, settings, trail);
+}
+
+static int follow_virtualenvs(struct plan *plan, const struct route *route, struct trail trail)
+{
+    for (size_t i = 0; i < route->links.count; i++) {
+        if (follow_virtualenv(plan, route->links.items[i], trail) < 0)
+            return -1;
+        trail.suspect |= plan_is_writable(plan, route->links.items[i]);
+    }
+    return follow_virtualenv(plan, route->real, trail);
+}
+
+static int follow_companions(struct plan *plan, const char *real, struct trail trail)
+{
+    for (size_t i = 0; i < COUNT(companions); i++) {
+        if (!text_equal(path_name(real), companions[i].name))
+            continue;
+        cleanup_free char *directory = path_parent(real);
+        cleanup_free char *path = directory ? path_join(directory, companions[i].companion) : NULL;
+        trail.reason = "a program that the command hands over to";
+        return path ? follow_program(plan, path, trail) : error_memory(&plan->error);
+    }
+    return 0;
+}
+
+static void tell_withheld(const struct plan *plan, const char *real)
+{
+    if (!plan_shows(plan, real))
+        plugin_notice(plan->host, NULL,
+                      "%s stays out of the sandbox: what points to it lies in a write grant, so "
+                      "the sandbox could have planted it; if you do mean it, add it to "
+                      "filesystem.read",
+                      real);
+}
+
+static int follow_program(struct plan *plan, const char *path, struct trail trail)
+{
+    cleanup_route struct route route = {0};
+    if (++trail.depth > MAX_DEPTH || why_not_executable(path))
+        return 0;
+    if (route_follow(&route, path, &plan->error) < 0)
+        return -1;
+    struct trail onward = trail;
+    onward.suspect |= plan_planted_link(plan, &route) != NULL;
+    if (!onward.suspect || interpreter_is_known(path_name(route.real))) {
+        if (runtime_expose(plan, route.real) < 0 ||
+            (!onward.suspect && runtime_expose_modules(plan, route.real) < 0))
+            return -1;
+    } else if (!plan_shows(plan, route.real)) {
+        tell_withheld(plan, route.real);
+        return 0;
+    }
+    if (follow_virtualenvs(plan, &route, trail) < 0 ||
+        plan_expose(plan, &route, MOUNT_RUNTIME, trail.reason) < 0 ||
+        follow_companions(plan, route.real, onward) < 0)
+        return -1;
+    return follow_first_line(plan, route.real, onward);
+}
+
+static int follow_script(struct plan *plan, const char *script)
+{
+    cleanup_route struct route route = {0};
+    cleanup_free char *path = from_directory(plan, script);
+    if (!path)
+        return error_memory(&plan->error);
+    if (route_follow(&route, path, &plan->error) < 0)
+        return -1;
+    if (route.missing || !S_ISREG(route.status.st_mode))
+        return 0;
+    if (plan_planted_link(plan, &route)) {
+        tell_withheld(plan, route.real);
+        return 0;
+    }
+    if (runtime_expose_modules(plan, route.real) < 0)
+        return -1;
+    return plan_expose(plan, &route, MOUNT_RUNTIME, "the command's script");
+}
+
+static int refuse_command(struct plan *plan, const char *name, int problem)
+{
+    bool absent = problem == ENOENT || problem == ENOTDIR;
+    if (absent)
+        error_format(&plan->error, 0, "%s: command not found", name);
+    else
+        error_format(&plan->error, problem, "cannot execute %s", name);
+    return absent ? WARDEN_NOT_FOUND : WARDEN_NOT_EXECUTABLE;
+}
+
+int plan_command(struct plan *plan)
+{
+    const char *const *command = plan->host->run->command;
+    cleanup_free char *path = NULL;
+    if (!command[0])
+        return 0;
+    if (look_up(plan, command[0], &path) < 0)
+        return -1;
+    int problem = path ? why_not_executable(path) : ENOENT;
+    if (problem)
+        return refuse_command(plan, command[0], problem);
+    /* A script sees the name by which it was executed, so a path stays as it was typed. */
+    if (!(plan->program = strdup(strchr(command[0], '/') ? command[0] : path)))
+        return error_memory(&plan->error);
+    if (follow_program(plan, path, (struct trail){.reason = "the command"}) < 0)
+        return -1;
+    const char *script = interpreter_script(strrchr(path, '/') + 1, command + 1);
+    return script ? follow_script(plan, script) : 0;
+}
+
+static int add_if_visible(struct plan *plan, const char *directory, struct buffer *value)
+{
+    cleanup_route struct route route = {0};
+    if (route_follow(&route, directory, &plan->error) < 0)
+        return -1;
+    if (route.missing || strchr(directory, ':') ||
+        (!plan_shows(plan, route.real) && !list_has_text(&plan->search_hits, directory)))
+        return 0;
+    buffer_printf(value, "%s%s", value->length ? ":" : "", directory);
+    return plan_planted_link(plan, &route) ? 0 : plan_add_links(plan, &route);
+}
+
+int plan_search_path(struct plan *plan)
+{
+    cleanup_list struct list directories = {0};
+    cleanup_buffer struct buffer value = {0};
+    if (search_directories(plan, &directories) < 0)
+        return -1;
+    for (size_t i = 0; i < directories.count; i++)
+        if (add_if_visible(plan, directories.items[i], &value) < 0)
+            return -1;
+    if (value.failed)
+        return error_memory(&plan->error);
+    return plan_set_variable(plan, "PATH", buffer_string(&value), WARDEN_RANK_DEFAULT);
+}

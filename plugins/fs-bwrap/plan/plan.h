@@ -1,0 +1,59 @@
+/* Planning the view. Each step sees what the earlier ones added; plan.c has their order. */
+#ifndef FS_BWRAP_PLAN_H
+#define FS_BWRAP_PLAN_H
+
+#include "lib/buffer.h"
+#include "plugins/fs-bwrap/plan/route.h"
+#include "plugins/fs-bwrap/view.h"
+
+struct plan {
+    const struct warden_host *host;
+    struct view view;
+    char *home;              /* with no link in it */
+    char *program;           /* what to execute; NULL without a command */
+    struct list writable;    /* the host's directories in which this sandbox may have left a link */
+    struct list search_hits; /* the entries of PATH in which a program was found */
+    struct list items;       /* what was added to the launch plan */
+    struct list variables;   /* the names among those */
+    struct error error;      /* why a step failed; empty if the host has been told already */
+};
+
+/* Fills a plan of which only `host` is set. Returns a WARDEN_* result, and reports any error. */
+int plan_make(struct plan *plan) MUST_CHECK;
+/* Creates the write grants and private folders that are missing. Likewise. */
+int plan_prepare(struct plan *plan) MUST_CHECK;
+/* Answers WARDEN_ASK_GRANTS. */
+int plan_describe(const struct plan *plan) MUST_CHECK;
+void plan_free(struct plan *plan);
+
+/* The steps. These and all below return -1 with `error` set. */
+int plan_virtual(struct plan *plan) MUST_CHECK;
+int plan_grants(struct plan *plan) MUST_CHECK;
+int plan_composed_files(struct plan *plan) MUST_CHECK;
+int plan_system(struct plan *plan) MUST_CHECK;
+int plan_private_folders(struct plan *plan) MUST_CHECK;
+int plan_command(struct plan *plan) MUST_CHECK; /* or WARDEN_NOT_FOUND, WARDEN_NOT_EXECUTABLE */
+int plan_search_path(struct plan *plan) MUST_CHECK;
+int plan_warnings(struct plan *plan) MUST_CHECK;
+int prepare_private_folders(struct plan *plan) MUST_CHECK;
+
+/* Whether this sandbox, in an earlier run, could have written at a real path. */
+bool plan_is_writable(const struct plan *plan, const char *real);
+/* The first link on the route that it could have planted; NULL if there is none. */
+const char *plan_planted_link(const struct plan *plan, const struct route *route);
+/* Whether the sandbox will find the host's file at a real path. */
+bool plan_shows(const struct plan *plan, const char *real);
+/* view_add(), with an error. */
+int plan_add(struct plan *plan, const struct view_mount *mount) MUST_CHECK;
+/* Repeats the route's links in the sandbox. */
+int plan_add_links(struct plan *plan, const struct route *route) MUST_CHECK;
+/* Makes the route work in the sandbox, and what it leads to readable. A dead end is left out. */
+int plan_expose(struct plan *plan, const struct route *route, enum mount_kind kind,
+                const char *reason) MUST_CHECK;
+int plan_set_variable(struct plan *plan, const char *name, const char *value,
+                      uint32_t rank) MUST_CHECK;
+/* Adds the paths that match a pattern, taken from `directory`, which is itself no pattern. */
+int plan_glob(struct plan *plan, const char *directory, const char *pattern,
+              struct list *paths) MUST_CHECK;
+
+#endif

@@ -1,0 +1,163 @@
+/* The folders that a server keeps between runs, in place of the user's own. */
+#include <fcntl.h>
+#include <limits.h>
+#include <sodium.h>
+
+#include "lib/path.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/plan/plan.h"
+
+/* The layout below a server's directory. */
+#define FORMAT "v1"
+/* No grant can cover this, since "/" is never granted. */
+#define ELSEWHERE "/.warden"
+
+static const struct folder {
+    const char *path; /* below the home */
+    const char *name;
+    const char *variable; /* tells programs where it is, if it cannot be at `path` */
+} folders[] = {
+    {".cache", "cache", "XDG_CACHE_HOME"},
+    {".config", "config", "XDG_CONFIG_HOME"},
+    {".local/share", "data", "XDG_DATA_HOME"},
+    {".npm", "npm", "npm_config_cache"},
+};
+
+/* With its NUL, so that no two lists of texts give the same bytes. */
+static void hash_text(crypto_hash_sha256_state *state, const char *text)
+{
+    crypto_hash_sha256_update(state, (const unsigned char *)text, strlen(text) + 1);
+}
+
+/* A server is its policy's path and its command. The name before the hash is for people. */
+static char *server_directory(const struct warden_run *run)
+{
+    crypto_hash_sha256_state state;
+    unsigned char hash[crypto_hash_sha256_BYTES];
+    char digits[33];
+    crypto_hash_sha256_init(&state);
+    hash_text(&state, run->flags & WARDEN_RUN_TRACE ? "trace" : "run");
+    hash_text(&state, run->policy_path ? run->policy_path : "");
+    for (const char *const *argument = run->command; *argument; argument++)
+        hash_text(&state, *argument);
+    crypto_hash_sha256_final(&state, hash);
+    sodium_bin2hex(digits, sizeof digits, hash, sizeof digits / 2);
+
+    const char *program = run->command[0] ? run->command[0] : "";
+    const char *name = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_");
+    return text_format("%s/servers/%.*s-%s/" FORMAT, run->state_directory,
+                       length && length < 32 ? (int)length : 6,
+                       length && length < 32 ? name : "server", digits);
+}
+
+static int add_folder(struct plan *plan, const struct folder *folder, const char *store)
+{
+    cleanup_route struct route route = {0};
+    cleanup_free char *path = path_join(plan->home, folder->path);
+    cleanup_free char *source = path_join(store, folder->name);
+    cleanup_free char *elsewhere = path_join(ELSEWHERE, folder->name);
+    if (!path || !source || !elsewhere)
+        return error_memory(&plan->error);
+    if (route_follow(&route, path, &plan->error) < 0)
+        return -1;
+    bool planted = plan_planted_link(plan, &route);
+    if (!planted && plan_add_links(plan, &route) < 0)
+        return -1;
+    const struct view_mount *outer = view_find(&plan->view, route.real);
+    bool granted = outer && outer->kind == MOUNT_GRANT;
+    if (granted && (outer->writable || text_equal(outer->path, route.real)))
+        return 0;
+    /* In the host's own directories a mount point has to exist: making one would leave a stub. */
+    bool is_directory = !route.missing && S_ISDIR(route.status.st_mode);
+    bool fits = !planted && !table_find(&plan->view.by_path, route.real) &&
+                !path_below(route.real, plan->home) && (is_directory || !view_shows_host(outer));
+    struct view_mount mount = {
+        .kind = MOUNT_PRIVATE,
+        .path = fits ? route.real : elsewhere,
+        .source = source,
+        .fd = -1,
+        .writable = true,
+        .is_directory = true,
+        .reason = (char *)"this server's own, and kept between runs",
+    };
+    if (plan_add(plan, &mount) < 0)
+        return -1;
+    return fits ? 0 : plan_set_variable(plan, folder->variable, elsewhere, WARDEN_RANK_SANDBOX);
+}
+
+int plan_private_folders(struct plan *plan)
+{
+    cleanup_route struct route store = {0};
+    cleanup_free char *directory = server_directory(plan->host->run);
+    if (!directory)
+        return error_memory(&plan->error);
+    if (route_follow(&store, directory, &plan->error) < 0)
+        return -1;
+    const char *link = plan_planted_link(plan, &store);
+    if (link)
+        return error_set(&plan->error,
+                         "cannot keep private folders behind %s, a link inside a write grant; "
+                         "set XDG_STATE_HOME to the place where it leads",
+                         link);
+    if (list_add_text(&plan->writable, store.real) < 0)
+        return error_memory(&plan->error);
+    for (size_t i = 0; i < COUNT(folders); i++)
+        if (add_folder(plan, &folders[i], store.real) < 0)
+            return -1;
+    return 0;
+}
+
+static bool is_link_to(int directory, const char *name, const char *target)
+{
+    char found[PATH_MAX];
+    ssize_t length = readlinkat(directory, name, found, sizeof found);
+    return length == (ssize_t)strlen(target) && memcmp(found, target, (size_t)length) == 0;
+}
+
+/* Makes `name` a directory, a file or a link. What is in the way is kept, under another name. */
+static int make_entry(int directory, const char *name, mode_t type, const char *target)
+{
+    struct stat status;
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        if ((status.st_mode & S_IFMT) == type && (!target || is_link_to(directory, name, target)))
+            return 0;
+        cleanup_free char *aside = text_format("%.200s.%ju.moved", name, (uintmax_t)status.st_ino);
+        if (!aside || (S_ISLNK(status.st_mode) ? unlinkat(directory, name, 0)
+                                               : renameat(directory, name, directory, aside)) < 0)
+            return -1;
+    }
+    int result = type == S_IFDIR   ? mkdirat(directory, name, 0700)
+                 : type == S_IFLNK ? symlinkat(target, directory, name)
+                                   : mknodat(directory, name, S_IFREG | 0600, 0);
+    /* Another run of this server may be doing the same. */
+    return result < 0 && errno != EEXIST ? -1 : 0;
+}
+
+/* The server controls all that is below `directory`, so no link there is followed. */
+static int make_place(int directory, const char *rest, const struct view_mount *step)
+{
+    const char *slash = strchr(rest, '/');
+    if (!slash && step->form == FORM_LINK)
+        return make_entry(directory, rest, S_IFLNK, step->source);
+    if (!slash)
+        return make_entry(directory, rest, step->is_directory ? S_IFDIR : S_IFREG, NULL);
+    cleanup_free char *name = text_slice(rest, (size_t)(slash - rest));
+    if (!name || make_entry(directory, name, S_IFDIR, NULL) < 0)
+        return -1;
+    cleanup_fd int next = openat(directory, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return next < 0 ? -1 : make_place(next, slash + 1, step);
+}
+
+int prepare_private_folders(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->view.steps.count; i++) {
+        const struct view_mount *step = plan->view.steps.items[i];
+        const struct view_mount *outer = view_above(&plan->view, step->path);
+        if (outer && outer->kind == MOUNT_PRIVATE &&
+            make_place(outer->fd, path_below(outer->path, step->path), step) < 0)
+            return error_errno(&plan->error, "cannot make a place for %s in the private folder %s",
+                               step->path, outer->source);
+    }
+    return 0;
+}

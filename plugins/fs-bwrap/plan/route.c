@@ -1,0 +1,113 @@
+#include "plugins/fs-bwrap/plan/route.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+
+#include "lib/text.h"
+
+enum {
+    MAX_LINKS = 40 /* as in the kernel */
+};
+
+bool route_is_dead_end(int code)
+{
+    return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP ||
+           code == ENAMETOOLONG;
+}
+
+static void drop_component(struct buffer *path)
+{
+    const char *slash = strrchr(buffer_string(path), '/');
+    if (slash)
+        buffer_truncate(path, (size_t)(slash - path->data));
+}
+
+/* Notes the link that `walked` ends with, and returns its target. */
+static const char *pass_link(struct route *route, struct buffer *walked)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(walked->data, target, sizeof target - 1);
+    if (length < 0 || list_add_text(&route->links, walked->data) < 0 ||
+        list_give(&route->targets, text_slice(target, (size_t)length)) < 0)
+        return NULL;
+    if (target[0] == '/')
+        buffer_truncate(walked, 0);
+    else
+        drop_component(walked);
+    return route->targets.items[route->targets.count - 1];
+}
+
+/* Extends `walked`, which has no link in it, by the components of `rest`. */
+static int walk(struct route *route, struct buffer *walked, const char *rest)
+{
+    for (size_t length = 0; *(rest += strspn(rest, "/")); rest += length) {
+        length = strcspn(rest, "/");
+        if (length <= 2 && strspn(rest, ".") == length) {
+            if (length == 2)
+                drop_component(walked);
+            continue;
+        }
+        buffer_char(walked, '/');
+        buffer_add(walked, rest, length);
+        if (walked->failed)
+            return -1;
+        if (route->missing)
+            continue;
+        if (lstat(walked->data, &route->status) < 0) {
+            route->missing = errno;
+        } else if (S_ISLNK(route->status.st_mode) && route->links.count == MAX_LINKS) {
+            route->missing = ELOOP;
+        } else if (S_ISLNK(route->status.st_mode)) {
+            const char *target = pass_link(route, walked);
+            if (!target || walk(route, walked, target) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+int route_follow(struct route *route, const char *path, struct error *error)
+{
+    cleanup_buffer struct buffer walked = {0};
+    if (walk(route, &walked, path) < 0)
+        return error_errno(error, "cannot examine %s", path);
+    if (walked.length == 0)
+        buffer_char(&walked, '/');
+    if (!(route->real = buffer_finish(&walked)))
+        return error_memory(error);
+    if (!route->missing && lstat(route->real, &route->status) < 0)
+        route->missing = errno;
+    errno = route->missing;
+    if (route->missing && !route_is_dead_end(route->missing))
+        return error_errno(error, "cannot examine %s", path);
+    return 0;
+}
+
+void route_free(struct route *route)
+{
+    free_pointer(&route->real);
+    list_free(&route->links);
+    list_free(&route->targets);
+}
+
+int route_open(int root, const char *real, int flags)
+{
+    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    const char *path = root == AT_FDCWD ? real : real + 1;
+    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+}
+
+int route_create(const char *real, mode_t mode)
+{
+    int fd = route_open(AT_FDCWD, real, O_PATH | O_DIRECTORY);
+    const char *name = strrchr(real, '/');
+    if (fd >= 0 || errno != ENOENT || !name || !name[1])
+        return fd;
+    cleanup_free char *above = text_slice(real, name == real ? 1 : (size_t)(name - real));
+    cleanup_fd int parent = above ? route_create(above, mode) : -1;
+    if (parent < 0 || (mkdirat(parent, name + 1, mode) < 0 && errno != EEXIST))
+        return -1;
+    return route_open(parent, name, O_PATH | O_DIRECTORY);
+}

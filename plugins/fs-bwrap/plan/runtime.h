@@ -1,0 +1,14 @@
+/* Recognises the installation to which a file belongs. */
+#ifndef FS_BWRAP_RUNTIME_H
+#define FS_BWRAP_RUNTIME_H
+
+#include "plugins/fs-bwrap/plan/plan.h"
+
+/* Exposes the installation around a real path, if it lies in one of a known layout. */
+int runtime_expose(struct plan *plan, const char *real) MUST_CHECK;
+/* Exposes the outermost node_modules around a real path: packages reach for their siblings. */
+int runtime_expose_modules(struct plan *plan, const char *real) MUST_CHECK;
+/* Exposes the virtualenv at the real path `root`, but not whatever else is kept there. */
+int runtime_expose_virtualenv(struct plan *plan, const char *root) MUST_CHECK;
+
+#endif
