@@ -5,6 +5,7 @@
 
 #include "lib/text.h"
 
+#define START "{\"v\":1,\"timestamp\":\""
 #define ROTATED ",\"rotated\":true"
 #define TORN ",\"torn\":"
 #define PREVIOUS ",\"prev\":\""
@@ -36,6 +37,12 @@ void chain_add(struct buffer *out, const char *json, size_t length, struct chain
     *link = (struct chain_link){0};
     hash_bytes(out->data + start, out->length - start, link->previous);
     buffer_printf(out, HASH "%s\"}\n", link->previous);
+}
+
+bool chain_starts_record(const struct line *line)
+{
+    size_t length = line->length < strlen(START) ? line->length : strlen(START);
+    return length > 0 && memcmp(line->text, START, length) == 0;
 }
 
 /* The seal is read from the right: each of these shortens `rest` by what it accepts. */

@@ -37,6 +37,8 @@ struct chain_seal {
 
 /* Appends a JSON object, which has members, as a sealed line. `link` moves on to the next one. */
 void chain_add(struct buffer *out, const char *json, size_t length, struct chain_link *link);
+/* Whether the line starts as a record does, as far as it goes. */
+bool chain_starts_record(const struct line *line);
 /* Whether the line ends with a seal. */
 bool chain_read_seal(const struct line *line, struct chain_seal *seal);
 /* Whether a sealed line still has the contents that were sealed. */

@@ -10,17 +10,15 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-#define RECORD_START "{\"v\":1,\"timestamp\":\""
-
 /* An empty file passes, and so does one whose first record was cut short. */
 static int check_contents(int fd, const char *path, struct error *error)
 {
-    cleanup_lines struct lines lines = {.fd = fd, .end = strlen(RECORD_START)};
+    cleanup_lines struct lines lines = {.fd = fd, .end = CHAIN_MAX_SEAL};
     struct line line;
     int found = lines_next(&lines, &line);
     if (found < 0)
         return error_errno(error, "cannot read %s", path);
-    if (found && (line.length == 0 || memcmp(line.text, RECORD_START, line.length) != 0))
+    if (found && !chain_starts_record(&line))
         return error_set(error, "%s is not an audit log, so Warden will not write to it", path);
     return 0;
 }

@@ -1,0 +1,125 @@
+/* `warden logs`: its flags. */
+#include "cli/cli.h"
+#include "cli/logs/logs.h"
+#include "cli/logs/moment.h"
+#include "lib/chain.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+static const struct {
+    const char *mode;
+    const char *excluded[8];
+} conflicts[] = {
+    {"verify", {"tail", "follow", "denied", "run", "server", "since", "summary"}},
+    {"summary", {"tail", "follow"}},
+};
+
+static int check_conflicts(const struct arguments *arguments, struct error *error)
+{
+    for (size_t i = 0; i < COUNT(conflicts); i++)
+        for (const char *const *flag = conflicts[i].excluded; *flag; flag++)
+            if (argument(arguments, conflicts[i].mode) && argument(arguments, *flag))
+                return error_set(error, "--%s does not go with --%s", *flag, conflicts[i].mode);
+    return 0;
+}
+
+static bool wants_colour(void)
+{
+    const char *terminal = os_getenv("TERM");
+    return !os_getenv("NO_COLOR") && !(terminal && text_equal(terminal, "dumb")) &&
+           os_is_terminal(stdout);
+}
+
+static int read_query(const struct arguments *arguments, struct log_query *query,
+                      struct error *error)
+{
+    const char *tail = argument(arguments, "tail");
+    const char *since = argument(arguments, "since");
+    *query = (struct log_query){
+        .path = argument(arguments, "log"),
+        .filter.denied = argument(arguments, "denied") && !argument(arguments, "summary"),
+        .filter.run = argument(arguments, "run"),
+        .filter.server = argument(arguments, "server"),
+        .filter.has_since = since != NULL,
+        .style = {.json = argument(arguments, "json") != NULL, .colour = wants_colour()},
+        .has_tail = tail != NULL,
+        .follow = argument(arguments, "follow") != NULL,
+    };
+    if (tail && text_number(tail, UINT64_MAX, &query->tail) < 0)
+        return error_set(error, "--tail takes a number of records, not \"%s\"", tail);
+    if (since && moment_parse_since(since, os_wall_time(), &query->filter.since) < 0)
+        return error_set(error,
+                         "--since takes an age such as 10m, 2h or 3d, or a time such as "
+                         "2026-01-31 or 2026-01-31T14:00:00Z, not \"%s\"",
+                         since);
+    return check_conflicts(arguments, error);
+}
+
+static int answer(const struct arguments *arguments, const struct log_query *query,
+                  struct error *error)
+{
+    bool verify = argument(arguments, "verify") != NULL;
+    cleanup_log_files struct log_files log = {0};
+    if (log_files_open(&log, query->path, error) < 0)
+        return -1;
+    if (log.files.count == 0 && !query->follow && (verify || argument(arguments, "log")))
+        return error_set(error, "there is no audit log at %s", query->path);
+    if (log.files.count == 0)
+        say("nothing has been logged yet: `warden run` writes to %s", query->path);
+    if (!verify && !argument(arguments, "summary"))
+        return logs_list(&log, query, error);
+    cleanup_buffer struct buffer out = {0};
+    int result = verify ? logs_verify(&log, &query->style, &out, error)
+                        : logs_summarise(&log, query, &out, error);
+    return result < 0 ? -1 : print_buffer(&out) | result;
+}
+
+static char *find_shared_log(void)
+{
+    cleanup_free char *state = os_state_directory();
+    return state ? path_join(state, CHAIN_SHARED_LOG) : NULL;
+}
+
+static int run_logs(const struct arguments *arguments)
+{
+    struct log_query query;
+    struct error error;
+    if (read_query(arguments, &query, &error) < 0)
+        return usage_error(arguments, "%s", error.message);
+    cleanup_free char *shared = NULL;
+    if (!query.path)
+        query.path = shared = find_shared_log();
+    int status = query.path ? answer(arguments, &query, &error)
+                            : error_errno(&error, "cannot find the audit log");
+    if (status < 0)
+        say("%s", error.message);
+    return status != 0;
+}
+
+static const struct flag flags[] = {
+    {"tail", "N", "show only the last N records"},
+    {"follow", NULL, "keep showing records as they are written"},
+    {"denied", NULL, "show only denials"},
+    {"run", "ID", "show only the run whose id starts like this"},
+    {"server", "NAME", "show only this server's runs"},
+    {"since", "TIME", "start at an age (10m, 2h, 3d) or a date and time"},
+    {"summary", NULL, "group the last run's denials, each with its fix"},
+    {"verify", NULL, "check the hash chain, and exit 1 if it is broken"},
+    {"json", NULL, "print one JSON object a line"},
+    {"log", "FILE", "read this log in place of the shared one"},
+    {0},
+};
+
+const struct command logs_command = {
+    .name = "logs",
+    .summary = "read the audit log",
+    .usage = "[FLAGS]",
+    .description = "Shows what sandboxes did and were denied, oldest first, in local time.\n"
+                   "Rotated files are included.",
+    .examples = "warden logs --tail 50\n"
+                "warden logs --summary\n"
+                "warden logs --denied --since 2h\n"
+                "warden logs --verify",
+    .flags = flags,
+    .run = run_logs,
+};

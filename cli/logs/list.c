@@ -1,0 +1,130 @@
+/* `warden logs`: the records themselves, with --tail and --follow. */
+#include "cli/cli.h"
+#include "cli/logs/logs.h"
+
+enum {
+    OUTPUT_STEP = 64 * 1024,
+    MEASURED_LINES = 200,
+    FOLLOW_MILLISECONDS = 200
+};
+
+struct listing {
+    const struct log_query *query;
+    struct style style;
+    struct buffer out;
+    uint64_t wanted; /* while reading backwards */
+    size_t skipped;
+    int status;
+};
+
+/* Looks back for the start of the tail. Without --tail it only sizes the columns. */
+static int look_back(void *context, const struct log_file *file, const struct line *line,
+                     struct error *error)
+{
+    (void)file;
+    struct listing *listing = context;
+    cleanup_log_record struct log_record record = {0};
+    int found = log_record_parse(&record, line, error);
+    if (found < 0)
+        return -1;
+    bool passes = found && log_filter_passes(&listing->query->filter, &record);
+    if (passes)
+        show_make_room(&listing->style, &record);
+    return (passes || !listing->query->has_tail) && --listing->wanted == 0;
+}
+
+static int find_start(struct listing *listing, const struct log_files *log, struct log_place *place,
+                      struct error *error)
+{
+    const struct log_query *query = listing->query;
+    listing->wanted = query->has_tail ? query->tail : MEASURED_LINES;
+    if (listing->wanted == 0 && log->files.count > 0) {
+        const struct log_file *newest = log->files.items[log->files.count - 1];
+        *place = (struct log_place){log->files.count - 1, newest->status.size};
+        return 0;
+    }
+    struct log_place unused;
+    return log_files_backwards(log, query->has_tail ? place : &unused, look_back, listing, error);
+}
+
+static int print_line(void *context, const struct log_file *file, const struct line *line,
+                      struct error *error)
+{
+    (void)file;
+    struct listing *listing = context;
+    cleanup_log_record struct log_record record = {0};
+    int found = log_record_parse(&record, line, error);
+    if (found < 0)
+        return -1;
+    /* Whoever writes after a torn line first ends it, which a follower sees as an empty line. */
+    listing->skipped += !found && line->end - line->start > line->ended;
+    if (found && log_filter_passes(&listing->query->filter, &record))
+        show_record(&listing->out, &listing->style, &record, line);
+    if (listing->out.length >= OUTPUT_STEP || listing->out.failed)
+        listing->status = print_buffer(&listing->out);
+    return listing->status != 0;
+}
+
+static int print_from(struct listing *listing, const struct log_files *log, struct log_place *place,
+                      struct error *error)
+{
+    int result = log_files_forwards(log, place, print_line, listing, error);
+    listing->status |= print_buffer(&listing->out);
+    if (listing->skipped > 0)
+        say("skipped %zu torn or damaged line%s; `warden logs --verify` says more",
+            listing->skipped, listing->skipped == 1 ? "" : "s");
+    listing->skipped = 0;
+    return result;
+}
+
+/* Where in `log` to carry on after having read `last` up to `offset`. */
+static struct log_place find_again(const struct log_files *log, const struct log_file *last,
+                                   uint64_t offset)
+{
+    size_t newer = log->files.count;
+    for (size_t i = log->files.count; last && i-- > 0;) {
+        const struct log_file *file = log->files.items[i];
+        if (log_file_is(last, &file->status))
+            return (struct log_place){i, offset <= file->status.size ? offset : 0};
+        if (file->status.modified >= last->status.modified)
+            newer = i;
+    }
+    return (struct log_place){.file = last ? newer : 0};
+}
+
+/* The old files stay open meanwhile, so that no new one can take over their identity. */
+static int print_news(struct listing *listing, struct log_files *log, struct log_place *place,
+                      struct error *error)
+{
+    const struct log_file *last = log->files.count ? log->files.items[place->file] : NULL;
+    struct os_status now;
+    if (last && os_stat(listing->query->path, &now) == 0 && log_file_is(last, &now) &&
+        now.size == last->status.size)
+        return 0;
+    cleanup_log_files struct log_files other = {0};
+    if (log_files_open(&other, listing->query->path, error) < 0)
+        return -1;
+    struct log_place next = find_again(&other, last, place->offset);
+    if (next.file == other.files.count)
+        return 0;
+    struct log_files old = *log;
+    *log = other;
+    other = old;
+    *place = next;
+    return print_from(listing, log, place, error);
+}
+
+int logs_list(struct log_files *log, const struct log_query *query, struct error *error)
+{
+    struct listing listing = {.query = query, .style = query->style};
+    struct log_place place = {0};
+    if (find_start(&listing, log, &place, error) < 0 ||
+        print_from(&listing, log, &place, error) < 0)
+        return -1;
+    while (query->follow && listing.status == 0) {
+        os_sleep(FOLLOW_MILLISECONDS);
+        if (print_news(&listing, log, &place, error) < 0)
+            return -1;
+    }
+    return listing.status;
+}

@@ -1,0 +1,26 @@
+/* The three things that `warden logs` does. Each returns -1 after filling in the error. */
+#ifndef CLI_LOGS_LOGS_H
+#define CLI_LOGS_LOGS_H
+
+#include "cli/logs/files.h"
+#include "cli/logs/show.h"
+
+struct log_query {
+    const char *path;
+    struct log_filter filter;
+    struct style style;
+    bool has_tail;
+    uint64_t tail;
+    bool follow;
+};
+
+/* Prints the records. To follow, it renews `log` as the files change. Returns the exit status. */
+int logs_list(struct log_files *log, const struct log_query *query, struct error *error) MUST_CHECK;
+/* Appends the denials of the last run, or of each run that the filter picks by id or time. */
+int logs_summarise(const struct log_files *log, const struct log_query *query, struct buffer *out,
+                   struct error *error) MUST_CHECK;
+/* Appends what a check of the chain finds. Returns 0 if the chain holds, and 1 if not. */
+int logs_verify(const struct log_files *log, const struct style *style, struct buffer *out,
+                struct error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,125 @@
+#include "cli/logs/moment.h"
+
+#include <time.h>
+
+#include "lib/text.h"
+
+enum {
+    SECOND = 1000000
+};
+
+/* Each of these moves `*text` past what it accepts. */
+
+static bool take(const char **text, const char *choices)
+{
+    if (!**text || !strchr(choices, **text))
+        return false;
+    ++*text;
+    return true;
+}
+
+static bool take_number(const char **text, int digits, int low, int high, int *number)
+{
+    for (*number = 0; digits > 0; digits--) {
+        if (!take(text, "0123456789"))
+            return false;
+        *number = *number * 10 + ((*text)[-1] - '0');
+    }
+    return *number >= low && *number <= high;
+}
+
+static int days_in_month(int year, int month)
+{
+    static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return days[month] + (month == 1 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+static bool take_date(const char **text, struct tm *when)
+{
+    int year = 0;
+    int month = 0;
+    if (!take_number(text, 4, 1970, 9999, &year) || !take(text, "-") ||
+        !take_number(text, 2, 1, 12, &month) || !take(text, "-"))
+        return false;
+    when->tm_year = year - 1900;
+    when->tm_mon = month - 1;
+    return take_number(text, 2, 1, days_in_month(year, when->tm_mon), &when->tm_mday);
+}
+
+static bool take_hour_and_minute(const char **text, int *hour, int *minute)
+{
+    return take_number(text, 2, 0, 23, hour) && take(text, ":") &&
+           take_number(text, 2, 0, 59, minute);
+}
+
+static bool take_time(const char **text, struct tm *when, int *microseconds)
+{
+    if (!take_hour_and_minute(text, &when->tm_hour, &when->tm_min))
+        return false;
+    if (!take(text, ":"))
+        return true;
+    if (!take_number(text, 2, 0, 60, &when->tm_sec))
+        return false;
+    if (take(text, "."))
+        for (int scale = SECOND / 10; take(text, "0123456789"); scale /= 10)
+            *microseconds += ((*text)[-1] - '0') * scale;
+    return true;
+}
+
+/* timegm(), which is not in C11. */
+static int64_t seconds_in_utc(const struct tm *when)
+{
+    int year = when->tm_year + 1900;
+    int past = year - 1;
+    int64_t days = past * 365 + past / 4 - past / 100 + past / 400 - 719162; /* year 1 to 1970 */
+    for (int month = 0; month < when->tm_mon; month++)
+        days += days_in_month(year, month);
+    days += when->tm_mday - 1;
+    return ((days * 24 + when->tm_hour) * 60 + when->tm_min) * 60 + when->tm_sec;
+}
+
+int moment_parse(const char *text, int64_t *moment)
+{
+    struct tm when = {.tm_isdst = -1};
+    int microseconds = 0;
+    if (!take_date(&text, &when) || (take(&text, "Tt ") && !take_time(&text, &when, &microseconds)))
+        return -1;
+    char zone = *text;
+    int hours = 0;
+    int minutes = 0;
+    if (!take(&text, "Zz") && take(&text, "+-") && !take_hour_and_minute(&text, &hours, &minutes))
+        return -1;
+    int offset = (zone == '-' ? -60 : 60) * (hours * 60 + minutes);
+    *moment = (zone ? seconds_in_utc(&when) - offset : mktime(&when)) * SECOND + microseconds;
+    return *text ? -1 : 0;
+}
+
+int moment_parse_since(const char *text, int64_t now, int64_t *moment)
+{
+    static const struct {
+        const char *name;
+        int64_t seconds;
+    } units[] = {{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}};
+
+    size_t digits = strspn(text, "0123456789");
+    for (size_t i = 0; i < COUNT(units) && digits > 0 && digits <= 7; i++) {
+        if (text_equal(text + digits, units[i].name)) {
+            *moment = now - strtol(text, NULL, 10) * units[i].seconds * SECOND;
+            return 0;
+        }
+    }
+    return moment_parse(text, moment);
+}
+
+void moment_show(struct buffer *out, const char *timestamp)
+{
+    char text[32];
+    int64_t moment = 0;
+    bool known = moment_parse(timestamp, &moment) == 0;
+    time_t seconds = (time_t)(moment / SECOND);
+    const struct tm *local = known ? localtime(&seconds) : NULL;
+    if (local && strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", local) > 0)
+        buffer_text(out, text);
+    else
+        buffer_printf(out, "%19s", "?");
+}

@@ -1,0 +1,56 @@
+#include "cli/logs/record.h"
+
+#include "cli/logs/moment.h"
+#include "lib/text.h"
+
+const char *log_record_text(const struct log_record *record, const char *name)
+{
+    const char *text = json_string_value(json_object_get(record->json, name));
+    return text ? text : "";
+}
+
+int64_t log_record_number(const struct log_record *record, const char *name)
+{
+    return json_integer_value(json_object_get(record->json, name));
+}
+
+bool log_record_flag(const struct log_record *record, const char *name)
+{
+    const json_t *flag = json_object_get(record->json, name);
+    return json_is_true(flag);
+}
+
+int log_record_parse(struct log_record *record, const struct line *line, struct error *error)
+{
+    /* Jansson reports some failed allocations as bad syntax, which would hide a record. */
+    errno = 0;
+    *record = (struct log_record){.json = json_loadb(line->text, line->length, 0, NULL)};
+    if (!json_is_object(record->json))
+        return errno == ENOMEM ? error_memory(error) : 0;
+    record->timestamp = log_record_text(record, "timestamp");
+    record->server = log_record_text(record, "server");
+    record->run = log_record_text(record, "run");
+    record->type = log_record_text(record, "type");
+    record->action = log_record_text(record, "action");
+    record->resource = log_record_text(record, "resource");
+    record->reason = log_record_text(record, "reason");
+    record->allowed = log_record_flag(record, "allowed");
+    return *record->type != '\0';
+}
+
+void log_record_free(struct log_record *record)
+{
+    json_decref(record->json);
+    record->json = NULL;
+}
+
+bool log_filter_passes(const struct log_filter *filter, const struct log_record *record)
+{
+    int64_t moment = 0;
+    if ((filter->denied && record->allowed) ||
+        (filter->run && !text_after(record->run, filter->run)) ||
+        (filter->server && !text_equal(record->server, filter->server)))
+        return false;
+    return !filter->has_since ||
+           (moment_parse(record->timestamp, &moment) == 0 && moment >= filter->since);
+}

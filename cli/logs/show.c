@@ -1,0 +1,147 @@
+#include "cli/logs/show.h"
+
+#include <inttypes.h>
+
+#include "cli/logs/moment.h"
+#include "lib/quote.h"
+#include "lib/text.h"
+
+enum {
+    MAX_SERVER_WIDTH = 32,
+    EVENT_WIDTH = sizeof "network connect" - 1
+};
+
+void show_painted(struct buffer *out, const struct style *style, enum paint paint, const char *text)
+{
+    if (style->colour)
+        buffer_printf(out, "\033[%dm", (int)paint);
+    quote_terminal(out, text);
+    if (style->colour)
+        buffer_text(out, "\033[0m");
+}
+
+static size_t count_characters(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += ((unsigned char)*text & 0xc0) != 0x80;
+    return count;
+}
+
+/* Ends the column that began at `start`. */
+static void pad(struct buffer *out, size_t start, size_t width)
+{
+    size_t used = out->failed ? 0 : count_characters(out->data + start);
+    buffer_printf(out, "%*s  ", used < width ? (int)(width - used) : 0, "");
+}
+
+void show_make_room(struct style *style, const struct log_record *record)
+{
+    size_t width = count_characters(record->server);
+    if (width > style->server_width && width <= MAX_SERVER_WIDTH)
+        style->server_width = width;
+}
+
+static void add_resource(struct buffer *out, const struct log_record *record)
+{
+    const json_t *command = json_object_get(record->json, "command");
+    if (json_array_size(command) == 0)
+        quote_terminal(out, record->resource);
+    for (size_t i = 0; i < json_array_size(command); i++) {
+        const char *word = json_string_value(json_array_get(command, i));
+        buffer_text(out, i ? " " : "");
+        quote_shell(out, word ? word : "");
+    }
+}
+
+static const char *separator(const struct buffer *notes)
+{
+    return notes->length ? ", " : "";
+}
+
+static void gather_notes(struct buffer *notes, const struct log_record *record)
+{
+    static const struct {
+        const char *member;
+        const char *before;
+        const char *after;
+    } numbers[] = {
+        {"status", "status ", ""},         {"duration_ms", "after ", " ms"},
+        {"bytes_sent", "", " bytes sent"}, {"bytes_received", "", " bytes received"},
+        {"count", "", " more times"},
+    };
+
+    if (!record->allowed)
+        buffer_text(notes, record->reason);
+    if (text_equal(record->type, "run") && !text_equal(record->action, "exit"))
+        buffer_printf(notes, "%srun %s", separator(notes), record->run);
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        if (json_object_get(record->json, numbers[i].member))
+            buffer_printf(notes, "%s%s%" PRId64 "%s", separator(notes), numbers[i].before,
+                          log_record_number(record, numbers[i].member), numbers[i].after);
+}
+
+static void add_notes(struct buffer *out, const struct style *style,
+                      const struct log_record *record)
+{
+    cleanup_buffer struct buffer notes = {0};
+    gather_notes(&notes, record);
+    out->failed |= notes.failed;
+    if (log_record_flag(record, "secret")) {
+        buffer_text(out, "  ");
+        show_painted(out, style, PAINT_YELLOW, "[secret]");
+    }
+    if (notes.length) {
+        buffer_text(out, "  (");
+        show_painted(out, style, PAINT_DIM, buffer_string(&notes));
+        buffer_char(out, ')');
+    }
+}
+
+static void add_columns(struct buffer *out, struct style *style, const struct log_record *record)
+{
+    show_make_room(style, record);
+    moment_show(out, record->timestamp);
+    buffer_text(out, "  ");
+    size_t start = out->length;
+    quote_terminal(out, record->server);
+    pad(out, start, style->server_width);
+    show_painted(out, style, record->allowed ? PAINT_GREEN : PAINT_RED,
+                 record->allowed ? "allowed" : "denied");
+    buffer_text(out, record->allowed ? "  " : "   ");
+    start = out->length;
+    quote_terminal(out, record->type);
+    buffer_char(out, ' ');
+    quote_terminal(out, record->action);
+    pad(out, start, EVENT_WIDTH);
+    add_resource(out, record);
+    add_notes(out, style, record);
+}
+
+/* Warden's own lines pass byte for byte. One with raw controls in it is written afresh. */
+static void add_json(struct buffer *out, const struct log_record *record, const struct line *line)
+{
+    size_t start = out->length;
+    cleanup_free char *raw = text_slice(line->text, line->length);
+    quote_terminal(out, raw ? raw : "");
+    if (out->length - start == line->length)
+        return;
+    buffer_truncate(out, start);
+    cleanup_free char *fresh = json_dumps(record->json, JSON_COMPACT | JSON_ENSURE_ASCII);
+    out->failed |= !fresh;
+    for (const char *byte = fresh; byte && *byte; byte++)
+        if (*byte == 0x7f)
+            buffer_text(out, "\\u007f");
+        else
+            buffer_char(out, *byte);
+}
+
+void show_record(struct buffer *out, struct style *style, const struct log_record *record,
+                 const struct line *line)
+{
+    if (style->json)
+        add_json(out, record, line);
+    else
+        add_columns(out, style, record);
+    buffer_char(out, '\n');
+}
