@@ -1,0 +1,4 @@
+# On Windows ipc:// is a named pipe, and nanomsg cannot tell which user is behind one.
+if(NOT WIN32)
+  warden_plugin(audit-feed LIBRARIES dep::nanomsg)
+endif()
