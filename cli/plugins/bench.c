@@ -1,0 +1,274 @@
+#include "cli/plugins/bench.h"
+
+#include "lib/file.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+void bench_note(int fd, enum note note, const char *format, ...)
+{
+    char text[sizeof(struct error)] = {(char)note};
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text + 1, sizeof text - 1, format, arguments);
+    va_end(arguments);
+    /* Whoever misses a note misses the last one too, and counts that as a failure. */
+    if (file_write_all(fd, text, strlen(text) + 1) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+static struct bench *bench_of(const struct warden_host *host)
+{
+    return (struct bench *)host;
+}
+
+static bool require(const struct warden_host *host, bool holds, const char *otherwise)
+{
+    if (!holds)
+        bench_note(bench_of(host)->fd, NOTE_FAILURE, "%s", otherwise);
+    return holds;
+}
+
+static void require_supervisor(const struct warden_host *host, const char *service)
+{
+    if (!pthread_equal(pthread_self(), bench_of(host)->supervisor))
+        bench_note(bench_of(host)->fd, NOTE_FAILURE,
+                   "it calls host->%s outside the supervisor's thread", service);
+}
+
+/* The policy is the empty one, which still has its implied denials. */
+static const struct warden_rule *host_rule(const struct warden_host *host, const char *key,
+                                           size_t index)
+{
+    static const struct warden_rule implied[] = {
+        {sizeof implied[0], 0, "filesystem.default", "deny", "deny", "default"},
+        {sizeof implied[0], 0, "network.default", "deny", "deny", "default"},
+        {sizeof implied[0], 0, "env.default", "deny", "deny", "default"},
+        {sizeof implied[0], 0, "process.default", "deny", "deny", "default"},
+    };
+    require_supervisor(host, "rule");
+    for (size_t i = 0; index == 0 && i < COUNT(implied); i++)
+        if (text_equal(implied[i].key, key))
+            return &implied[i];
+    return NULL;
+}
+
+static void host_claim(const struct warden_host *host, const struct warden_rule *rule)
+{
+    (void)rule;
+    require_supervisor(host, "claim");
+}
+
+static const struct warden_rule *host_option(const struct warden_host *host, const char *name,
+                                             size_t index)
+{
+    require_supervisor(host, "option");
+    struct rule *option = rules_get(&bench_of(host)->subject->options, name, index);
+    bench_of(host)->lacks_option |= !option && index == 0;
+    if (option)
+        option->claimed = true;
+    return option ? &option->api : NULL;
+}
+
+static int host_error(const struct warden_host *host, const struct warden_rule *rule,
+                      const char *message)
+{
+    (void)rule;
+    if (require(host, message && *message, "it reports an error without a message") &&
+        bench_of(host)->problems++ == 0)
+        error_format(&bench_of(host)->problem, 0, "%s", message);
+    return WARDEN_ERROR;
+}
+
+static void host_notice(const struct warden_host *host, const struct warden_rule *rule,
+                        const char *message)
+{
+    (void)rule;
+    require(host, message && *message, "it gives a notice without a message");
+}
+
+static void host_fail(const struct warden_host *host, const char *message)
+{
+    bench_note(bench_of(host)->fd, NOTE_FAILURE, "it calls host->fail: %s", message ? message : "");
+}
+
+static bool is_valid_field(const struct warden_field *field)
+{
+    static const char *const taken[] = {"v",         "timestamp",   "server",   "run",     "seq",
+                                        "type",      "action",      "resource", "allowed", "reason",
+                                        "grant_key", "grant_value", "secret",   "count",   "prev",
+                                        "hash",      "torn",        "rotated",  NULL};
+    return field->name && !text_among(field->name, taken) && field->type <= WARDEN_FIELD_LIST &&
+           field->reserved == 0;
+}
+
+static int host_emit(const struct warden_host *host, const struct warden_event *event)
+{
+    bench_of(host)->events++;
+    if (!require(host,
+                 WARDEN_HAS(struct warden_event, event, reason) && event->type && event->action,
+                 "it emits an event without a size, a type or an action"))
+        return WARDEN_ERROR;
+    for (size_t i = 0;
+         WARDEN_HAS(struct warden_event, event, field_count) && i < event->field_count; i++)
+        require(host, is_valid_field(&event->fields[i]),
+                "it emits a field with a reserved name or an unknown type");
+    return WARDEN_OK;
+}
+
+static int host_add(const struct warden_host *host, const struct warden_item *item)
+{
+    require_supervisor(host, "add");
+    bool valid = item->size >= sizeof *item && item->type;
+    return require(host, valid, "it adds an item without a size or a type") ? WARDEN_OK
+                                                                            : WARDEN_ERROR;
+}
+
+static const struct warden_item *host_take(const struct warden_host *host, const char *type,
+                                           size_t index)
+{
+    (void)type;
+    (void)index;
+    require_supervisor(host, "take");
+    return NULL;
+}
+
+/* There is no loop, so a registration is only a token. */
+static struct warden_watch *make_token(const struct warden_host *host, const char *service,
+                                       void (*callback)(void *context))
+{
+    require_supervisor(host, service);
+    require(host, callback != NULL, "it registers a watch or a timer without a callback");
+    return (struct warden_watch *)bench_of(host);
+}
+
+static struct warden_watch *host_watch(const struct warden_host *host, warden_handle handle,
+                                       void (*callback)(void *context), void *context)
+{
+    (void)handle;
+    (void)context;
+    return make_token(host, "watch", callback);
+}
+
+static struct warden_watch *host_timer(const struct warden_host *host, uint32_t milliseconds,
+                                       void (*callback)(void *context), void *context)
+{
+    (void)milliseconds;
+    (void)context;
+    return make_token(host, "timer", callback);
+}
+
+static void host_cancel(const struct warden_host *host, struct warden_watch *watch)
+{
+    (void)watch;
+    require_supervisor(host, "cancel");
+}
+
+static void host_exited(const struct warden_host *host, int32_t status)
+{
+    (void)status;
+    require(host, false, "it reports the exit of a command that it has not spawned");
+}
+
+static const struct warden_host stand_ins = {
+    .size = sizeof stand_ins,
+    .abi_major = WARDEN_ABI_MAJOR,
+    .abi_minor = WARDEN_ABI_MINOR,
+    .rule = host_rule,
+    .claim = host_claim,
+    .option = host_option,
+    .error = host_error,
+    .notice = host_notice,
+    .fail = host_fail,
+    .emit = host_emit,
+    .add = host_add,
+    .take = host_take,
+    .watch = host_watch,
+    .timer = host_timer,
+    .cancel = host_cancel,
+    .exited = host_exited,
+};
+
+static bool settle(struct bench *bench, const char *name, int result)
+{
+    bool explained = atomic_exchange(&bench->problems, 0) > 0;
+    const char *problem = bench->problem.message;
+    if (result > WARDEN_OK || result < WARDEN_NOT_FOUND)
+        bench_note(bench->fd, NOTE_FAILURE, "`%s` returns %d, which is no WARDEN_* result", name,
+                   result);
+    else if (result != WARDEN_OK && !explained)
+        bench_note(bench->fd, NOTE_FAILURE, "`%s` fails without calling host->error", name);
+    else if (result == WARDEN_OK && explained)
+        bench_note(bench->fd, NOTE_FAILURE, "`%s` returns WARDEN_OK after the error: %s", name,
+                   problem);
+    else if (explained && !bench->is_open && bench->lacks_option &&
+             bench->subject->options.all.count == 0)
+        bench_note(bench->fd, NOTE_SKIP, "it needs an --option NAME=VALUE: %s", problem);
+    else if (explained)
+        bench_note(bench->fd, NOTE_FAILURE, "`%s` fails: %s", name, problem);
+    return result == WARDEN_OK && !explained;
+}
+
+bool bench_open(struct bench *bench, uint32_t run_flags, bool newer)
+{
+    static const char *const no_command[] = {NULL};
+    static const char *const command[] = {"example", "--flag", NULL};
+    const struct subject *subject = bench->subject;
+    bench->supervisor = pthread_self();
+    bench->state_directory = path_join(subject->scratch, "state");
+    bench->run = (struct warden_run){
+        .size = sizeof bench->run + (newer ? sizeof bench->later_details : 0),
+        .flags = run_flags,
+        .id = "0000000000000000",
+        .server = "plugins-check",
+        .command = run_flags & WARDEN_RUN_DRY ? no_command : command,
+        .environment = os_environment(),
+        .directory = subject->scratch,
+        .home = subject->scratch,
+        .state_directory = bench->state_directory,
+        .helper_directory = subject->helper_directory,
+        .version = WARDEN_VERSION,
+    };
+    bench->host = stand_ins;
+    bench->host.run = &bench->run;
+    bench->host.size += newer ? sizeof bench->later_services : 0;
+    bench->host.abi_minor += newer;
+    if (!require(&bench->host, bench->state_directory != NULL, "out of memory"))
+        return false;
+    bench_note(bench->fd, NOTE_CALL, "`open`");
+    int result = bench->plugin->open(&bench->host, &bench->state);
+    bool opened = settle(bench, "open", result);
+    bench->is_open = result == WARDEN_OK || bench->state;
+    return opened;
+}
+
+bool bench_call(struct bench *bench, const char *name, int (*callback)(void *state))
+{
+    bench_note(bench->fd, NOTE_CALL, "`%s`", name);
+    return !callback || settle(bench, name, callback(bench->state));
+}
+
+bool bench_ask(struct bench *bench, struct warden_question question)
+{
+    question.size = sizeof question;
+    bench_note(bench->fd, NOTE_CALL, "`answer`");
+    return !bench->plugin->answer ||
+           settle(bench, "answer", bench->plugin->answer(bench->state, &question));
+}
+
+bool bench_record(struct bench *bench, const struct warden_record *record)
+{
+    bench_note(bench->fd, NOTE_CALL, "`record`");
+    return settle(bench, "record", bench->plugin->record(bench->state, record));
+}
+
+void bench_close(struct bench *bench)
+{
+    bench_note(bench->fd, NOTE_CALL, "`detach`");
+    if (bench->is_open && bench->plugin->detach)
+        bench->plugin->detach(bench->state);
+    bench_note(bench->fd, NOTE_CALL, "`close`");
+    if (bench->is_open && bench->plugin->close)
+        bench->plugin->close(bench->state);
+    free_pointer(&bench->state_directory);
+}

@@ -1,0 +1,159 @@
+/* `warden plugins check`: runs each trial in isolation, and reports what it noted. */
+#include "cli/plugins/isolate.h"
+#include "cli/plugins/plugins.h"
+#include "cli/plugins/trials.h"
+#include "lib/file.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "lib/text.h"
+
+/* From good to bad. */
+enum verdict {
+    PASSED,
+    SKIPPED,
+    WARNED,
+    FAILED
+};
+
+static const struct {
+    char note;
+    const char *word;
+} verdicts[] = {
+    [PASSED] = {0, "ok"},
+    [SKIPPED] = {NOTE_SKIP, "skip"},
+    [WARNED] = {NOTE_WARNING, "warn"},
+    [FAILED] = {NOTE_FAILURE, "fail"},
+};
+
+struct outcome {
+    enum verdict verdict;
+    struct list messages;
+    bool cut_short;
+};
+
+/* A link is removed at the first try, and so is never followed. */
+static void remove_tree(const char *path)
+{
+    cleanup_list struct list names = {0};
+    if (os_remove(path) == 0 || (errno != ENOTEMPTY && errno != EEXIST) ||
+        os_list_directory(path, &names) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        cleanup_free char *child = path_join(path, names.items[i]);
+        if (child)
+            remove_tree(child);
+    }
+    os_remove(path);
+}
+
+static char *make_scratch(struct error *error)
+{
+    uint32_t unique = 0;
+    cleanup_free char *state = os_state_directory();
+    cleanup_free char *path = NULL;
+    if (!state || os_random(&unique, sizeof unique) < 0 ||
+        !(path = text_format("%s/check-%08x", state, (unsigned)unique))) {
+        error_format(error, errno, "cannot make a directory for the checks");
+        return NULL;
+    }
+    return file_make_directories(path, error) < 0 ? NULL : steal(&path);
+}
+
+static int add_message(struct outcome *outcome, enum verdict verdict, const char *message)
+{
+    if (verdict > outcome->verdict)
+        outcome->verdict = verdict;
+    return list_has_text(&outcome->messages, message) ? 0
+                                                      : list_add_text(&outcome->messages, message);
+}
+
+/* `ending` is NULL if the work seemed to return. */
+static int read_notes(const struct buffer *notes, const char *ending, struct outcome *outcome)
+{
+    const char *call = "it";
+    outcome->cut_short = true;
+    for (size_t at = 0; at < notes->length; at += strlen(notes->data + at) + 1) {
+        const char *note = notes->data + at;
+        if (*note == NOTE_CALL)
+            call = note + 1;
+        if (*note == NOTE_DONE)
+            outcome->cut_short = ending != NULL;
+        for (enum verdict verdict = SKIPPED; verdict <= FAILED; verdict++)
+            if (*note == verdicts[verdict].note && add_message(outcome, verdict, note + 1) < 0)
+                return -1;
+    }
+    if (!outcome->cut_short)
+        return 0;
+    cleanup_free char *message = text_format("%s %s", call, ending ? ending : "ended the process");
+    return message ? add_message(outcome, FAILED, message) : -1;
+}
+
+static int run_trial(const struct survey *survey, const struct trial *trial, struct subject subject,
+                     struct outcome *outcome, struct error *error)
+{
+    cleanup_free char *scratch = make_scratch(error);
+    if (!scratch)
+        return -1;
+    subject.scratch = scratch;
+    struct attempt attempt = {trial, &subject};
+    struct isolation isolation = {trial_work, &attempt, survey->seconds};
+    int result = isolate(&isolation, error);
+    remove_tree(scratch);
+    if (result >= 0 && read_notes(&isolation.output, result ? error->message : NULL, outcome) < 0)
+        result = error_memory(error);
+    buffer_free(&isolation.output);
+    return result < 0 ? -1 : 0;
+}
+
+static void show_outcome(struct survey *survey, const struct trial *trial,
+                         const struct outcome *outcome)
+{
+    struct buffer *out = &survey->out;
+    const char *word = verdicts[outcome->verdict].word;
+    if (survey->json)
+        buffer_printf(out, "%s{\"name\":\"%s\",\"result\":\"%s\",\"messages\":[",
+                      trial == trials ? "" : ",", trial->name, word);
+    else
+        buffer_printf(out, "%-4s  %-9s  %s\n", word, trial->name, trial->summary);
+    for (size_t i = 0; i < outcome->messages.count; i++) {
+        buffer_text(out, !survey->json ? "        " : i ? "," : "");
+        (survey->json ? quote_json : quote_terminal)(out, outcome->messages.items[i]);
+        buffer_text(out, survey->json ? "" : "\n");
+    }
+    buffer_text(out, survey->json ? "]}" : "");
+}
+
+static void conclude(struct survey *survey, const char *path, bool failed)
+{
+    struct buffer *out = &survey->out;
+    if (survey->json) {
+        buffer_printf(out, "],\"ok\":%s,\"file\":", failed ? "false" : "true");
+        quote_json(out, path);
+        buffer_text(out, "}\n");
+    } else {
+        quote_terminal(out, path);
+        buffer_printf(out, " %s the checks for plugin ABI %d.%d\n", failed ? "fails" : "passes",
+                      WARDEN_ABI_MAJOR, WARDEN_ABI_MINOR);
+    }
+}
+
+int plugins_check(struct survey *survey, struct subject subject, struct error *error)
+{
+    bool failed = false;
+    subject.helper_directory = survey->install.helper_directory;
+    buffer_text(&survey->out, survey->json ? "{\"v\":1,\"checks\":[" : "");
+    for (const struct trial *trial = trials; trial->name; trial++) {
+        struct outcome outcome = {0};
+        int result = run_trial(survey, trial, subject, &outcome, error);
+        show_outcome(survey, trial, &outcome);
+        list_free(&outcome.messages);
+        if (result < 0)
+            return -1;
+        failed |= outcome.verdict == FAILED;
+        if (outcome.cut_short || (failed && trial == trials))
+            break;
+    }
+    conclude(survey, subject.path, failed);
+    return failed;
+}

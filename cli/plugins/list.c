@@ -1,0 +1,153 @@
+/* `warden plugins list`. Loading runs a plugin's code, so each is loaded in isolation. */
+#include "cli/plugins/isolate.h"
+#include "cli/plugins/plugins.h"
+#include "lib/file.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "lib/text.h"
+
+struct entry {
+    const char *name;
+    const char *path;
+    bool is_default;
+    bool json;
+    int name_width;
+};
+
+static bool names_plugin(const struct install *install, const char *key, const char *name)
+{
+    const struct policy *defaults = install_defaults(install, key);
+    const struct rule *rule = NULL;
+    for (size_t i = 0; (rule = rules_get(&defaults->settings, key, i)); i++)
+        if (text_equal(rule->api.value, name))
+            return true;
+    for (size_t i = 0; text_ends(key, "sinks") && i < defaults->sinks.count; i++) {
+        const struct sink_choice *sink = defaults->sinks.items[i];
+        if (sink->mandatory == text_ends(key, "mandatory_sinks") &&
+            text_equal(sink->plugin->api.value, name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_default(const struct install *install, const char *name)
+{
+    static const char *const keys[] = {"plugins", "network_plugins", "audit.sinks",
+                                       "audit.mandatory_sinks"};
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (names_plugin(install, keys[i], name))
+            return true;
+    return false;
+}
+
+static void add_member(struct buffer *out, const char *name, const char *text)
+{
+    buffer_printf(out, ",\"%s\":", name);
+    quote_json(out, text);
+}
+
+/* With a `plugin`, or else with the `problem` that keeps it from loading. */
+static void add_row(struct buffer *out, const struct entry *entry,
+                    const struct warden_plugin *plugin, const char *problem)
+{
+    if (!entry->json) {
+        cleanup_buffer struct buffer version = {0};
+        quote_terminal(&version, plugin ? plugin->version : "-");
+        buffer_printf(out, "%-*s  %-11s  %-7s  %-7s  ", entry->name_width, entry->name,
+                      plugin ? loader_kind_name(plugin->kind) : "BROKEN", buffer_string(&version),
+                      entry->is_default ? "yes" : "no");
+        quote_terminal(out, plugin ? plugin->summary : problem);
+        buffer_char(out, '\n');
+        return;
+    }
+    buffer_printf(out, "{\"name\":\"%s\",\"default\":%s", entry->name,
+                  entry->is_default ? "true" : "false");
+    add_member(out, "path", entry->path);
+    if (plugin) {
+        buffer_printf(out, ",\"abi\":\"%u.%u\"", plugin->abi_major, plugin->abi_minor);
+        add_member(out, "kind", loader_kind_name(plugin->kind));
+        add_member(out, "version", plugin->version);
+    }
+    add_member(out, plugin ? "summary" : "error", plugin ? plugin->summary : problem);
+    buffer_char(out, '}');
+}
+
+static void describe(int fd, const void *context)
+{
+    const struct entry *entry = context;
+    cleanup_buffer struct buffer row = {0};
+    struct module module;
+    struct error error;
+    bool loaded = loader_load_file(&module, entry->path, &error) == 0;
+    add_row(&row, entry, loaded ? &module.plugin : NULL, error.message);
+    loader_unload(&module);
+    if (row.failed || file_write_all(fd, row.data, row.length) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+static int add_plugin(struct survey *survey, const struct entry *entry, struct error *error)
+{
+    struct isolation isolation = {describe, entry, survey->seconds};
+    int result = isolate(&isolation, error);
+    if (result == 0 && isolation.output.length > 0) {
+        buffer_text(&survey->out, isolation.output.data);
+    } else if (result >= 0) {
+        cleanup_free char *problem = text_format("loading %s %s", entry->path,
+                                                 result ? error->message : "ended the process");
+        add_row(&survey->out, entry, NULL, problem ? problem : "out of memory");
+    }
+    buffer_free(&isolation.output);
+    return result < 0 ? -1 : 0;
+}
+
+/* As in a run, the first directory that has a name wins. */
+static int find_plugins(const char *directory, struct table *paths, struct error *error)
+{
+    cleanup_list struct list files = {0};
+    if (os_list_directory(directory, &files) < 0)
+        return errno == ENOENT ? 0 : error_errno(error, "cannot list %s", directory);
+    list_sort_text(&files);
+    for (size_t i = 0; i < files.count; i++) {
+        char *name = files.items[i];
+        if (!text_ends(name, os_plugin_suffix))
+            continue;
+        cleanup_free char *path = path_join(directory, name);
+        name[strlen(name) - strlen(os_plugin_suffix)] = '\0';
+        if (!loader_valid_name(name) || table_find(paths, name))
+            continue;
+        char *slot = path ? table_add(paths, name, strlen(path) + 1) : NULL;
+        if (!slot)
+            return error_memory(error);
+        memcpy(slot, path, strlen(path) + 1);
+    }
+    return 0;
+}
+
+int plugins_list(struct survey *survey, struct error *error)
+{
+    const struct list *directories = &survey->install.plugin_directories;
+    cleanup_table struct table paths = {0};
+    for (size_t i = 0; i < directories->count; i++)
+        if (find_plugins(directories->items[i], &paths, error) < 0)
+            return -1;
+    struct entry entry = {.json = survey->json, .name_width = (int)strlen("NAME")};
+    for (size_t i = 0; i < table_count(&paths); i++)
+        if ((int)strlen(table_key(&paths, i)) > entry.name_width)
+            entry.name_width = (int)strlen(table_key(&paths, i));
+    if (survey->json)
+        buffer_text(&survey->out, "{\"v\":1,\"plugins\":[");
+    else
+        buffer_printf(&survey->out, "%-*s  KIND         VERSION  DEFAULT  SUMMARY\n",
+                      entry.name_width, "NAME");
+    for (size_t i = 0; i < table_count(&paths); i++) {
+        entry.name = table_key(&paths, i);
+        entry.path = table_value(&paths, i);
+        entry.is_default = is_default(&survey->install, entry.name);
+        buffer_text(&survey->out, survey->json && i ? "," : "");
+        if (add_plugin(survey, &entry, error) < 0)
+            return -1;
+    }
+    buffer_text(&survey->out, survey->json ? "]}\n" : "");
+    return 0;
+}
