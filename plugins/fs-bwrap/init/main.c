@@ -23,8 +23,7 @@
 #endif
 
 enum {
-    CHANNEL = 3,
-    EXIT_REFUSED = 125
+    CHANNEL = 3
 };
 
 struct command {
@@ -44,7 +43,7 @@ static long must(long result, const char *what)
     if (result >= 0)
         return result;
     dprintf(STDERR_FILENO, "cannot %s: %s\n", what, strerror(errno));
-    _exit(EXIT_REFUSED);
+    _exit(INIT_FAILED);
 }
 
 static void tell(enum message_type type, int value)
@@ -56,7 +55,7 @@ static struct message expect(enum message_type type)
 {
     struct message message;
     if (message_receive(CHANNEL, &message) < 0 || message.type != (int32_t)type)
-        _exit(EXIT_REFUSED);
+        _exit(INIT_FAILED);
     return message;
 }
 
@@ -114,7 +113,6 @@ static int load_filter(const struct sock_fprog *program, unsigned long flags)
 static void confine_and_report(const struct command *command)
 {
     struct message ready = {.type = MESSAGE_READY, .fd_count = READY_LISTENER};
-    must(chdir(command->directory), "enter the working directory");
     ready.fds[READY_PROCESS] = (int)must(syscall(SYS_pidfd_open, getpid(), 0), "open a pidfd");
     ready.fds[READY_MOUNTS] = (int)must(open("/proc/self/ns/mnt", O_RDONLY), "open the namespace");
     ready.fds[READY_ROOT] = (int)must(open("/", O_PATH), "open the root");
@@ -151,6 +149,8 @@ static void lower_limit(int resource, uint64_t value, int for_good)
 
 _Noreturn static void become_command(const struct command *command)
 {
+    /* Only now: a directory that is entered before the guard covers it stays under the cover. */
+    must(chdir(command->directory), "enter the working directory");
     must(setpgid(0, 0), "make a process group");
     lower_limit(RLIMIT_DATA, command->setup->data_bytes, 1);
     lower_limit(RLIMIT_NPROC, command->setup->processes, 1);
@@ -182,7 +182,7 @@ static void obey(pid_t child)
 {
     struct message order;
     if (message_receive(CHANNEL, &order) < 0)
-        _exit(EXIT_REFUSED);
+        _exit(INIT_FAILED);
     if (order.type == MESSAGE_SIGNAL_ALL)
         kill(-1, order.value);
     /* A command that has left its group still gets what was meant for the group. */
@@ -207,7 +207,7 @@ int main(int count, char **arguments)
     sigset_t children;
     if (count != 2 || getpid() != 1) {
         dprintf(STDERR_FILENO, "warden-init is a part of Warden; use `warden run`\n");
-        return EXIT_REFUSED;
+        return INIT_FAILED;
     }
     keep_channel_alone((int)strtol(arguments[1], NULL, 10));
     must(prctl(PR_SET_NAME, "warden-init", 0, 0, 0), "take a name");

@@ -8,6 +8,8 @@
 #include <sys/types.h>
 
 #define PROTOCOL_VERSION 1
+/* The exit status of init, or of its child before the command, after a message on stderr. */
+#define INIT_FAILED 125
 
 enum message_type {
     /* To init. */

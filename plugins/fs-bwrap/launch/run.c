@@ -57,7 +57,7 @@ int launch_explain_end(struct launch *launch, struct error *error)
     /* A machine that cannot make any sandbox gets the diagnosis that `warden doctor` gives. */
     if (!launch->sandbox.init && child_probe(error) < 0)
         return -1;
-    return error_set(error, "cannot build the sandbox: %.*s", (int)length, said);
+    return error_set(error, "cannot set up the sandbox: %.*s", (int)length, said);
 }
 
 static void tell_exec_failure(const struct launch *launch, int code)
@@ -93,6 +93,10 @@ static void on_message(void *context)
         return;
     }
     stop_watching(launch);
+    struct pollfd said = {launch->errors, POLLIN};
+    /* The command may choose that status too, but it cannot write to this pipe. */
+    if (heard && message.value == INIT_FAILED && poll(&said, 1, 0) > 0 && (said.revents & POLLIN))
+        heard = false;
     if (heard && message.type == MESSAGE_EXITED) {
         launch->host->exited(launch->host, message.value);
     } else if (launch->killed) {
