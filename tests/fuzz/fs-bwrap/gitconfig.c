@@ -1,0 +1,28 @@
+/* A repository's config may have been written by the sandbox. */
+#include "plugins/fs-bwrap/guard/gitconfig.h"
+
+#include "lib/text.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_values(const struct list *values, size_t size)
+{
+    for (size_t i = 0; i < values->count; i++) {
+        size_t length = strlen(values->items[i]);
+        if (length == 0 || length >= size)
+            abort();
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    cleanup_list struct list hooks = {0};
+    cleanup_list struct list includes = {0};
+    /* Exactly as long as the text, so that reading past its end is seen. */
+    cleanup_free char *text = strndup((const char *)data, size);
+    if (!text || gitconfig_paths(text, &hooks, &includes) < 0)
+        abort();
+    check_values(&hooks, size);
+    check_values(&includes, size);
+    return 0;
+}
