@@ -1,0 +1,357 @@
+#include "plugins/fs-bwrap/budget/meter.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+
+#include "lib/os.h"
+#include "lib/table.h"
+#include "lib/text.h"
+#include "plugins/fs-bwrap/budget/figures.h"
+
+enum {
+    KIB = 1024,
+    MIB = 1024 * 1024,
+    INODE_BYTES = 1024, /* what the kernel reckons for an empty file in a tmpfs */
+    RESCAN_MICROSECONDS = 1000000,
+};
+
+static const char *const scratch_paths[] = {"/tmp", "/dev/shm"};
+
+struct meter {
+    uint64_t limit;
+    int proc;
+    int segments; /* the sandbox's /proc/sysvipc/shm; -1 in a kernel without it */
+    int scratch[COUNT(scratch_paths)];
+    dev_t shared_device; /* of memfds, segments and anonymous shared memory */
+    struct buffer text;
+    struct table memfds; /* by inode */
+    uint64_t memfd_bytes;
+    int64_t scanned_at;
+    uint64_t scanned_shared; /* the machine's shared memory at that time */
+};
+
+struct process {
+    char path[48]; /* below /proc */
+    uint64_t parent;
+    uint64_t estimate;
+    uint64_t shared;
+    uint64_t shape[3]; /* equal for two processes that have one address space */
+};
+
+#define cleanup_directory __attribute__((cleanup(close_directory)))
+
+static void close_directory(DIR **directory)
+{
+    int saved = errno;
+    if (*directory)
+        closedir(*directory);
+    errno = saved;
+}
+
+static DIR *open_directory(int parent, const char *name)
+{
+    cleanup_fd int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    if (directory)
+        steal_fd(&fd);
+    return directory;
+}
+
+/* NULL at the end, with errno 0. */
+static const char *next_number(DIR *directory)
+{
+    errno = 0;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+            return entry->d_name;
+    return NULL;
+}
+
+/* Processes end while they are being read. That is no failure. */
+static int unless_gone(void)
+{
+    return errno == 0 || errno == ENOENT || errno == ESRCH ? 0 : -1;
+}
+
+static int read_of(struct meter *meter, const struct process *process, const char *file)
+{
+    char path[sizeof process->path + 16];
+    snprintf(path, sizeof path, "%s/%s", process->path, file);
+    return figures_read(meter->proc, path, &meter->text);
+}
+
+static uint64_t value(const struct meter *meter, const char *key)
+{
+    return figures_value(buffer_string(&meter->text), key);
+}
+
+/* Once the first thread has ended, a process's memory shows only in its other threads. */
+static int turn_to_live_thread(struct meter *meter, struct process *process, const char *pid)
+{
+    snprintf(process->path, sizeof process->path, "%.10s/task", pid);
+    cleanup_directory DIR *threads = open_directory(meter->proc, process->path);
+    for (const char *thread; threads && (thread = next_number(threads));) {
+        snprintf(process->path, sizeof process->path, "%.10s/task/%.10s", pid, thread);
+        if (read_of(meter, process, "status") == 0 && value(meter, "VmSize:"))
+            return 0;
+    }
+    return unless_gone();
+}
+
+static int add_process(struct meter *meter, struct table *processes, const char *pid,
+                       struct usage *usage)
+{
+    struct process *process = table_add(processes, pid, sizeof *process);
+    if (!process)
+        return -1;
+    snprintf(process->path, sizeof process->path, "%.10s", pid);
+    if (read_of(meter, process, "status") < 0)
+        return unless_gone();
+    uint64_t threads = value(meter, "Threads:");
+    usage->tasks += threads;
+    if (threads > 1 && !value(meter, "VmSize:") && turn_to_live_thread(meter, process, pid) < 0)
+        return -1;
+    process->parent = value(meter, "PPid:");
+    process->shape[0] = value(meter, "VmSize:");
+    process->shape[1] = value(meter, "RssAnon:");
+    process->shape[2] = value(meter, "RssFile:");
+    process->shared = value(meter, "RssShmem:") * KIB;
+    process->estimate = (process->shape[1] + value(meter, "VmSwap:")) * KIB + process->shared;
+    usage->bytes += process->estimate;
+    return 0;
+}
+
+static int list_processes(struct meter *meter, struct table *processes, struct usage *usage)
+{
+    cleanup_directory DIR *directory = open_directory(meter->proc, ".");
+    if (!directory)
+        return -1;
+    for (const char *pid; (pid = next_number(directory));)
+        if (!text_equal(pid, "1") && add_process(meter, processes, pid, usage) < 0)
+            return -1;
+    return unless_gone();
+}
+
+struct key {
+    char text[24];
+};
+
+static struct key key_of(uint64_t number)
+{
+    struct key key;
+    snprintf(key.text, sizeof key.text, "%" PRIu64, number);
+    return key;
+}
+
+static bool is_open_memfd(void *context, uint64_t inode)
+{
+    const struct meter *meter = context;
+    return table_find(&meter->memfds, key_of(inode).text) != NULL;
+}
+
+/* The link is read first: a stat of any other file could wait for a slow file system. */
+static int add_memfds(struct meter *meter, const struct process *process)
+{
+    char path[sizeof process->path + 4];
+    snprintf(path, sizeof path, "%s/fd", process->path);
+    cleanup_directory DIR *directory = open_directory(meter->proc, path);
+    for (const char *fd; directory && (fd = next_number(directory));) {
+        char target[sizeof "/memfd:"] = "";
+        struct stat status;
+        if (readlinkat(dirfd(directory), fd, target, sizeof target - 1) < 0 ||
+            !text_equal(target, "/memfd:") || fstatat(dirfd(directory), fd, &status, 0) < 0 ||
+            is_open_memfd(meter, status.st_ino))
+            continue;
+        if (!table_add(&meter->memfds, key_of(status.st_ino).text, 1))
+            return -1;
+        meter->memfd_bytes += (uint64_t)status.st_blocks * 512;
+    }
+    return errno == EACCES ? 0 : unless_gone();
+}
+
+/* Walking every descriptor is slow, so it waits until the machine's shared memory has changed. */
+static int scan_memfds(struct meter *meter, const struct table *processes, bool now)
+{
+    struct sysinfo machine;
+    if (sysinfo(&machine) < 0)
+        return -1;
+    uint64_t shared = (uint64_t)machine.sharedram * machine.mem_unit / MIB;
+    int64_t time = os_steady_time();
+    if (!now && shared == meter->scanned_shared && time - meter->scanned_at < RESCAN_MICROSECONDS)
+        return 0;
+    meter->scanned_shared = shared;
+    meter->scanned_at = time;
+    meter->memfd_bytes = 0;
+    table_free(&meter->memfds);
+    for (size_t i = 0; i < table_count(processes); i++)
+        if (add_memfds(meter, table_value(processes, i)) < 0)
+            return -1;
+    return 0;
+}
+
+/* The memory that belongs to no process: tmpfs files, System V segments and memfds. */
+static int add_objects(struct meter *meter, const struct table *processes, bool exact,
+                       uint64_t *bytes)
+{
+    for (size_t i = 0; i < COUNT(meter->scratch); i++) {
+        struct statfs status = {0};
+        if (meter->scratch[i] >= 0 && fstatfs(meter->scratch[i], &status) < 0)
+            return -1;
+        *bytes += (status.f_blocks - status.f_bfree) * (uint64_t)status.f_bsize +
+                  (status.f_files - status.f_ffree) * INODE_BYTES;
+    }
+    if (meter->segments >= 0) {
+        if (figures_reread(meter->segments, &meter->text) < 0)
+            return -1;
+        *bytes += figures_segment_bytes(buffer_string(&meter->text));
+    }
+    if (scan_memfds(meter, processes, exact) < 0)
+        return -1;
+    *bytes += meter->memfd_bytes;
+    return 0;
+}
+
+/* Pages that several processes have are split among them. If that cannot be read, all count. */
+static uint64_t share_of(struct meter *meter, const struct process *process)
+{
+    if (read_of(meter, process, "smaps_rollup") < 0)
+        return unless_gone() < 0 ? process->estimate : 0;
+    uint64_t own = (value(meter, "Pss_Anon:") + value(meter, "SwapPss:")) * KIB;
+    if (!process->shared)
+        return own;
+    if (read_of(meter, process, "smaps") < 0)
+        return own + (unless_gone() < 0 ? process->shared : 0);
+    return own + figures_shared_bytes(buffer_string(&meter->text), meter->shared_device,
+                                      is_open_memfd, meter);
+}
+
+static int measure_exactly(struct meter *meter, const struct table *processes, uint64_t *bytes)
+{
+    *bytes = 0;
+    if (add_objects(meter, processes, true, bytes) < 0)
+        return -1;
+    for (size_t i = 0; i < table_count(processes); i++) {
+        const struct process *process = table_value(processes, i);
+        const struct process *parent = table_find(processes, key_of(process->parent).text);
+        /* Until its exec, a child of vfork() shows all of its parent's memory as its own. */
+        if (!parent || memcmp(parent->shape, process->shape, sizeof parent->shape) != 0)
+            *bytes += share_of(meter, process);
+    }
+    return 0;
+}
+
+int meter_read(struct meter *meter, struct usage *usage, struct error *error)
+{
+    cleanup_table struct table processes = {0};
+    *usage = (struct usage){0};
+    if (list_processes(meter, &processes, usage) < 0)
+        return error_errno(error, "cannot list the sandbox's processes");
+    if (meter->limit &&
+        (add_objects(meter, &processes, false, &usage->bytes) < 0 ||
+         (usage->bytes >= meter->limit && measure_exactly(meter, &processes, &usage->bytes) < 0)))
+        return error_errno(error, "cannot measure the sandbox's memory");
+    return 0;
+}
+
+struct entry {
+    int user_ns;
+    int ipc_ns;
+    int slot;
+};
+
+static int open_segments_inside(void *context)
+{
+    const struct entry *entry = context;
+    if (setns(entry->user_ns, CLONE_NEWUSER) < 0 || setns(entry->ipc_ns, CLONE_NEWIPC) < 0)
+        return errno;
+    cleanup_fd int fd = open("/proc/sysvipc/shm", O_RDONLY | O_CLOEXEC);
+    return fd < 0 || dup3(fd, entry->slot, O_CLOEXEC) < 0 ? errno : 0;
+}
+
+/*
+ * That file lists the segments of its opener's namespace. A process with threads cannot join the
+ * sandbox's, so a child opens it, into the table of descriptors that the two share.
+ */
+static int open_segments(struct meter *meter, const struct sandbox *sandbox)
+{
+    _Alignas(16) char stack[32 * KIB];
+    char path[32];
+    int status = 0;
+    meter->segments = open("/proc/sysvipc/shm", O_RDONLY | O_CLOEXEC);
+    if (meter->segments < 0)
+        return errno == ENOENT ? 0 : -1;
+    snprintf(path, sizeof path, "/proc/%d/ns/ipc", sandbox->init);
+    cleanup_fd int ipc_ns = open(path, O_RDONLY | O_CLOEXEC);
+    struct entry entry = {sandbox->user_ns, ipc_ns, meter->segments};
+    pid_t child =
+        ipc_ns < 0 ? -1 : clone(open_segments_inside, stack + sizeof stack, CLONE_FILES, &entry);
+    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) < 0)
+        return -1;
+    errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+    return errno ? -1 : 0;
+}
+
+/* A folder that was granted is the host's, and what lies in it is not the sandbox's memory. */
+static int open_scratch(struct meter *meter, const struct sandbox *sandbox, size_t index)
+{
+    struct stat inside;
+    struct stat outside;
+    cleanup_fd int fd = openat(sandbox->root, scratch_paths[index] + 1, O_PATH | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &inside) < 0)
+        return -1;
+    if (stat(scratch_paths[index], &outside) < 0 || outside.st_dev != inside.st_dev)
+        meter->scratch[index] = steal_fd(&fd);
+    return 0;
+}
+
+static int open_memory(struct meter *meter, const struct sandbox *sandbox, struct error *error)
+{
+    struct stat status;
+    cleanup_fd int memfd = memfd_create("warden", MFD_CLOEXEC);
+    if (memfd < 0 || fstat(memfd, &status) < 0)
+        return error_errno(error, "cannot make a memfd");
+    meter->shared_device = status.st_dev;
+    for (size_t i = 0; i < COUNT(scratch_paths); i++)
+        if (open_scratch(meter, sandbox, i) < 0)
+            return error_errno(error, "cannot open the sandbox's %s", scratch_paths[i]);
+    if (open_segments(meter, sandbox) < 0)
+        return error_errno(error, "cannot list the sandbox's shared memory");
+    return 0;
+}
+
+struct meter *meter_open(const struct sandbox *sandbox, uint64_t memory_limit, struct error *error)
+{
+    struct meter *meter = malloc(sizeof *meter);
+    if (!meter) {
+        error_format(error, 0, "out of memory");
+        return NULL;
+    }
+    *meter = (struct meter){.limit = memory_limit, .segments = -1, .scratch = {-1, -1}};
+    meter->proc = openat(sandbox->root, "proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (meter->proc < 0 || faccessat(meter->proc, "1", F_OK, 0) < 0)
+        error_format(error, errno, "cannot read the sandbox's /proc");
+    else if (!memory_limit || open_memory(meter, sandbox, error) == 0)
+        return meter;
+    meter_free(meter);
+    return NULL;
+}
+
+void meter_free(struct meter *meter)
+{
+    if (!meter)
+        return;
+    close_fd(&meter->proc);
+    close_fd(&meter->segments);
+    for (size_t i = 0; i < COUNT(meter->scratch); i++)
+        close_fd(&meter->scratch[i]);
+    buffer_free(&meter->text);
+    table_free(&meter->memfds);
+    free(meter);
+}
