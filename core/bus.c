@@ -310,9 +310,7 @@ bool bus_remove(struct bus *bus, struct bus_sink *sink)
     end_sink(sink);
     bool stuck = sink->calling && !sink->client.required;
     pthread_mutex_unlock(&bus->lock);
-    if (stuck)
-        pthread_detach(sink->thread);
-    else
+    if (!stuck)
         pthread_join(sink->thread, NULL);
     return !stuck;
 }

@@ -169,9 +169,10 @@ void session_wind_down(struct session *session)
         struct instance *instance = session->instances.items[i];
         if (instance->is_open && instance->module.plugin.detach)
             instance->module.plugin.detach(instance->state);
-        if (!instance->choice)
-            close_instance(instance);
     }
+    for (size_t i = session->instances.count; i-- > 0;)
+        if (!((struct instance *)session->instances.items[i])->choice)
+            close_instance(session->instances.items[i]);
 }
 
 void session_free(struct session *session)

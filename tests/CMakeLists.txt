@@ -25,6 +25,8 @@ function(add_test_programs kind)
   endforeach()
 endfunction()
 
+include(windows/Portable.cmake OPTIONAL)
+
 if(WARDEN_FUZZ)
   add_custom_target(fuzzers)
   add_test_programs(fuzz)
