@@ -111,8 +111,8 @@ static const char *scan_authority(struct scan *scan, const char *text)
     size_t end = strcspn(text, " \"'");
     while (end > 0 && text[end - 1] != '@')
         end--;
-    size_t port = text[user] == ':' ? strspn(text + user + 1, "0123456789") : 0;
-    if (end == 0 || text[user] != ':' || text[0] == '[' || (port && text[user + 1 + port] == '/'))
+    /* An '@' that follows a slash starts a package's scope, as in host:4873/@scope. */
+    if (end <= user + 1 || text[user] != ':' || text[0] == '[' || text[end - 2] == '/')
         return text[user] == '@' && user >= SHORTEST_TOKEN ? hide(scan, text, user) : text;
     return hide(scan, keep(scan, text, user + 1), end - user - 2);
 }
@@ -160,7 +160,7 @@ bool credential_in_text(const char *text)
 static bool announces_secret(const char *argument)
 {
     return argument[0] == '-' && argument[strspn(argument, WORD)] == '\0' &&
-           credential_in_name(argument);
+           !text_after(argument, "--no-") && credential_in_name(argument);
 }
 
 static bool is_whole_secret(const char *const *command, size_t index)

@@ -13,8 +13,9 @@ enum {
 static const char *const launchers[] = {"node", "nodejs", "npx",  "bun",    "bunx",    "deno",
                                         "tsx",  "uv",     "uvx",  "pipx",   "java",    "ruby",
                                         "perl", "sh",     "bash", "python", "python3", NULL};
-static const char *const bland[] = {"index", "main", "__main__", "cli",  "dist", "build", "src",
-                                    "lib",   "bin",  "run",      "tool", "",     NULL};
+static const char *const bland[] = {"index", "main", "__main__", "cli", "dist", "build",
+                                    "src",   "lib",  "bin",      "",    NULL};
+static const char *const subcommands[] = {"run", "tool", NULL};
 static const char *const inline_code[] = {"-c", "-e", "-p", "--eval", "--print", NULL};
 
 /* The last telling component of a path, without its suffix or version; "" if there is none. */
@@ -38,12 +39,14 @@ char *naming_of_command(const char *const *command)
     char script[LONGEST + 1] = "";
     if (command[0])
         find_stem(command[0], program);
-    for (size_t i = 1; text_among(program, launchers) && command[i] && !*script; i++) {
+    for (size_t i = 1; text_among(program, launchers) && command[i]; i++) {
         const char *const words[] = {command[i - 1], command[i], NULL};
         if (text_among(command[i], inline_code) || credential_in_command(words))
             break;
-        if (command[i][0] != '-')
-            find_stem(command[i], script);
+        if (command[i][0] == '-' || text_among(command[i], subcommands))
+            continue;
+        find_stem(command[i], script);
+        break;
     }
     return strdup(*script ? script : *program ? program : "command");
 }

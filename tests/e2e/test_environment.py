@@ -1,0 +1,55 @@
+"""env-filter."""
+
+CALLER = {"TOKEN": "hunter2", "LC_TIME": "C", "LC_ALL": "C", "OTHER": "x", "XLC_A": "x"}
+
+
+def environment(box, policy, **variables):
+    result = box.run(policy, "env", "-0", env={**CALLER, **variables})
+    return dict(entry.split("=", 1) for entry in result.stdout.split("\0")[:-1])
+
+
+def test_only_named_variables_arrive(each_box):
+    base = environment(each_box, {})
+    assert base["HOME"] == str(each_box.home)
+    assert {name for name in base if "proxy" not in name.lower()} <= {"HOME", "PATH", "PWD"}
+    granted = environment(each_box, {"env": {"allow": ["TOKEN", "LC_*", "ABSENT"]}})
+    extra = {name: value for name, value in granted.items() if name not in base}
+    assert extra == {"TOKEN": "hunter2", "LC_TIME": "C", "LC_ALL": "C"}
+
+
+def test_set_wins_and_values_stay_verbatim(box):
+    odd = "a=b\n'$(c)' é"
+    policy = {"env": {"allow": ["TOKEN", "ODD"], "set": {"TOKEN": 1, "EMPTY": "", "HOME": "/tmp"}}}
+    found = environment(box, policy, ODD=odd)
+    assert [found[name] for name in ("TOKEN", "EMPTY", "HOME", "ODD")] == ["1", "", "/tmp", odd]
+
+
+def test_no_value_is_logged_or_shown(box):
+    policy = {"env": {"allow": ["TOKEN"], "set": {"KEY": "swordfish"}}}
+    command = ["echo", "--password", "letmein", "postgres://app:opensesame@db/x"]
+    assert "letmein" in box.run(policy, *command, env=CALLER).stdout
+    assert [record["resource"] for record in box.records(type="env")] == ["TOKEN"]
+    shown = box.warden("check", "--policy", "policy.yaml", "--", *command, env=CALLER).stdout
+    assert "KEY" in shown
+    for secret in ("hunter2", "swordfish", "letmein", "opensesame"):
+        assert secret not in shown + box.log.read_text()
+
+
+def test_a_passed_certificate_variable_brings_its_file(box):
+    bundle = box.write("~/company/ca.pem", "certificate")
+    caller = {"NODE_EXTRA_CA_CERTS": bundle, "SSL_CERT_DIR": box.home}
+    assert box.run({}, "cat", bundle, env=caller).returncode == 1
+    assert box.run({"env": {"allow": ["SSL_*"]}}, "cat", bundle, env=caller).returncode == 1
+    assert (
+        box.run({"env": {"allow": ["NODE_*"]}}, "cat", bundle, env=caller).stdout == "certificate"
+    )
+
+
+def test_why_names_the_rule(box):
+    box.policy("env:\n  allow: ['LC_*']\n")
+    allowed = box.warden("why", "--policy", "policy.yaml", "--env", "LC_ALL")
+    assert allowed.returncode == 0
+    assert "LC_* (policy.yaml:2:11)" in allowed.stdout
+    denied = box.warden("why", "--policy", "policy.yaml", "--env", "EDITOR")
+    assert denied.returncode == 1
+    assert "warden allow --policy policy.yaml --env EDITOR" in denied.stdout

@@ -1,0 +1,23 @@
+/* A policy either parses or says why not, and what it says is safe for a terminal. */
+#include "core/policy.h"
+
+#include "lib/path.h"
+#include "lib/text.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    cleanup_policy struct policy = {0};
+    cleanup_report struct report = {0};
+    int result =
+        policy_parse(&policy, "policy.yaml", "/project", (const char *)data, size, &report);
+    const char *problems = report_text(&report);
+    if ((result < 0) != (*problems != '\0') || !text_is_utf8(problems) || strchr(problems, '\x1b'))
+        abort();
+    const struct rule *grant = NULL;
+    for (size_t i = 0; (grant = rules_get(&policy.rules, "filesystem.write", i)); i++)
+        if (!path_is_absolute(grant->api.value) || path_is_root(grant->api.value))
+            abort();
+    return 0;
+}
