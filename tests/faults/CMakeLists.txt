@@ -1,0 +1,10 @@
+# Tools that make Warden's operations fail. They sit around it, so they are never instrumented.
+if(WIN32)
+  return()
+endif()
+add_library(fail-allocation MODULE fail_allocation.c)
+set_target_properties(fail-allocation PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+target_link_libraries(fail-allocation PRIVATE ${CMAKE_DL_LIBS})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_executable(fail-call fail_call.c)
+endif()
