@@ -1,0 +1,123 @@
+/* Checks an edit by its meaning, so that no slip of the editor can widen or narrow a policy. */
+#include "cli/allow/editor.h"
+
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+int policy_text_parse(struct policy_text source, struct policy *policy, struct report *report)
+{
+    return policy_parse(policy, source.name, source.directory, source.text, strlen(source.text),
+                        report);
+}
+
+int policy_text_plan(struct policy_text source, struct inspection *inspection)
+{
+    if (policy_text_parse(source, &inspection->policy, &inspection->report) < 0)
+        return -1;
+    return inspection_plan(inspection, NULL, NULL);
+}
+
+void report_append(struct report *report, const struct report *more)
+{
+    buffer_text(&report->text, report_text(more));
+    report->count += more->count;
+}
+
+int policy_text_check(struct policy_text source, struct report *report)
+{
+    cleanup_inspection struct inspection inspection = {0};
+    int result = policy_text_plan(source, &inspection);
+    report_append(report, &inspection.report);
+    return result;
+}
+
+static const struct warden_rule *rule_at(const struct rules *rules, size_t index)
+{
+    return index < rules->all.count ? rules->all.items[index] : NULL;
+}
+
+static bool rule_is(const struct warden_rule *rule, const char *key, const char *value)
+{
+    return rule && text_equal(rule->key, key) && text_equal(rule->value, value);
+}
+
+/* Whether `after` is `before` with the given rule put in somewhere. Without a key, with none. */
+static bool differ_by(const struct rules *before, const struct rules *after, const char *key,
+                      const char *value)
+{
+    size_t matched = 0;
+    if (after->all.count != before->all.count + (key != NULL))
+        return false;
+    for (size_t i = 0; i < after->all.count; i++) {
+        const struct warden_rule *rule = rule_at(after, i);
+        if (rule_is(rule_at(before, matched), rule->key, rule->value))
+            matched++;
+        else if (!key || !rule_is(rule, key, value))
+            return false;
+    }
+    return matched == before->all.count;
+}
+
+static char *spell(const char *directory, const char *key, const char *value)
+{
+    if (!text_after(key, "filesystem."))
+        return strdup(value);
+    cleanup_free char *home = os_home();
+    return home ? path_abbreviate(directory, home, value) : NULL;
+}
+
+char *editor_add_rule(struct policy_text source, const char *key, const char *value,
+                      struct report *report)
+{
+    cleanup_policy struct policy before = {0};
+    cleanup_policy struct policy after = {0};
+    cleanup_report struct report problems = {0};
+    struct error error = {"out of memory"};
+    if (policy_text_parse(source, &before, report) < 0)
+        return NULL;
+    cleanup_free char *item = spell(source.directory, key, value);
+    cleanup_free char *text = item ? editor_insert(source.text, key, item, &error) : NULL;
+    if (!text) {
+        report_add(report, source.name, "%s", error.message);
+        return NULL;
+    }
+    source.text = text;
+    if (policy_text_parse(source, &after, &problems) == 0 &&
+        differ_by(&before.rules, &after.rules, key, value) &&
+        differ_by(&before.settings, &after.settings, NULL, NULL) &&
+        before.sinks.count == after.sinks.count)
+        return steal(&text);
+    const char *cause = report_text(&problems);
+    report_add(report, source.name, "cannot add %s to %s and leave the rest as it is%s%.*s", item,
+               key, *cause ? ": " : "; add it by hand", (int)strcspn(cause, "\n"), cause);
+    return NULL;
+}
+
+/* The longest matching path decides, and a write grant wins over a read grant of the same path. */
+static const struct warden_rule *deciding_grant(const struct policy *policy, const char *path)
+{
+    static const char *const keys[] = {"filesystem.write", "filesystem.read"};
+    const struct warden_rule *best = NULL;
+    const struct rule *rule = NULL;
+    for (size_t k = 0; k < COUNT(keys); k++)
+        for (size_t i = 0; (rule = rules_get(&policy->rules, keys[k], i)); i++)
+            if (path_below(rule->api.value, path) &&
+                (!best || strlen(rule->api.value) > strlen(best->value)))
+                best = &rule->api;
+    return best;
+}
+
+const struct warden_rule *rule_covering(const struct policy *policy, const char *key,
+                                        const char *value)
+{
+    if (text_after(key, "filesystem.")) {
+        const struct warden_rule *grant = deciding_grant(policy, value);
+        return grant && (text_ends(key, ".read") || text_equal(grant->key, key)) ? grant : NULL;
+    }
+    const struct rule *rule = NULL;
+    for (size_t i = 0; (rule = rules_get(&policy->rules, key, i)); i++)
+        if (text_equal(rule->api.value, value))
+            return &rule->api;
+    return NULL;
+}
