@@ -1,0 +1,217 @@
+/* Works out a server's new line and policy. Nothing is written here. */
+#include "cli/wrap/change.h"
+
+#include "cli/init/draft.h"
+#include "cli/trace/store.h"
+#include "core/document.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+int change_note(struct change *change, const char *format, ...)
+{
+    struct buffer note = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&note, format, arguments);
+    va_end(arguments);
+    return list_give(&change->notes, buffer_finish(&note));
+}
+
+struct policy_text change_source(const struct change *change, const struct options *options)
+{
+    return (struct policy_text){change->server->policy_path, options->policy_directory,
+                                change->policy};
+}
+
+bool change_writes_policy(const struct change *change)
+{
+    return change->policy &&
+           !(change->stored.text && text_equal(change->policy, change->stored.text));
+}
+
+void change_free(struct change *change)
+{
+    list_free(&change->prefix);
+    list_free(&change->flags);
+    list_free(&change->notes);
+    free_pointer(&change->policy);
+    textfile_free(&change->stored);
+}
+
+static int no_memory(struct report *report)
+{
+    return report_add(report, NULL, "out of memory");
+}
+
+static int add_words(struct change *change, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (list_add_text(&change->prefix, words[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static int plan_trace(struct change *change, const struct options *options)
+{
+    const struct server *server = change->server;
+    const char *start[] = {options->executable, "trace", "--name", server->id};
+    if (add_words(change, start, COUNT(start)) < 0)
+        return -1;
+    for (size_t i = 0; i < table_count(&server->variables); i++) {
+        const char *flag[] = {"--env", table_key(&server->variables, i)};
+        if (variable_can_pass(flag[1]) && add_words(change, flag, COUNT(flag)) < 0)
+            return -1;
+    }
+    return list_add_text(&change->prefix, "--");
+}
+
+/* Keeps the user's flags, and points the entry at this program. */
+static int plan_move(struct change *change, const struct options *options)
+{
+    const struct server *server = change->server;
+    if (list_add_text(&change->prefix, options->executable) < 0)
+        return -1;
+    return add_words(change, list_strings(&server->words) + 1, server->inner - 1);
+}
+
+static void set_policy(struct change *change, char *text)
+{
+    free(change->policy);
+    change->policy = text;
+}
+
+static int merge_rule(struct change *change, const struct options *options,
+                      const struct warden_rule *rule, struct report *report)
+{
+    cleanup_policy struct policy policy = {0};
+    if (policy_text_parse(change_source(change, options), &policy, report) < 0)
+        return -1;
+    if (rule_covering(&policy, rule->key, rule->value))
+        return 0;
+    set_policy(change,
+               editor_add_rule(change_source(change, options), rule->key, rule->value, report));
+    return change->policy ? 0 : -1;
+}
+
+static bool leaves_project(const struct policy *policy, const char *project)
+{
+    for (size_t i = 0; i < policy->rules.all.count; i++) {
+        const struct warden_rule *rule = policy->rules.all.items[i];
+        if (text_after(rule->key, "filesystem.") && !path_below(project, rule->value))
+            return true;
+    }
+    return false;
+}
+
+/* Makes the traces the policy, or adds their grants to the one that is there. 0 without them. */
+static int learn(struct change *change, const struct options *options, struct report *report)
+{
+    const struct server *server = change->server;
+    cleanup_list struct list traces = {0};
+    cleanup_buffer struct buffer draft = {0};
+    cleanup_policy struct policy learned = {0};
+    struct error error;
+    if (traces_named(server->id, &traces, &error) < 0 ||
+        (traces.count > 0 &&
+         draft_from_traces(&traces, options->policy_directory, server->label, &draft, &error) < 0))
+        return report_add(report, server->name, "%s", error.message);
+    struct policy_text source = {server->policy_path, options->policy_directory,
+                                 buffer_string(&draft)};
+    if (policy_text_parse(source, &learned, report) < 0)
+        return -1;
+    const char *project = options->unreviewed ? server->config->project : NULL;
+    const char *wait = traces.count == 0 ? "no trace yet: restart the client and use the server"
+                       : project && leaves_project(&learned, project)
+                           ? "its trace reaches outside the project: review it, without --yes"
+                           : NULL;
+    if (wait)
+        return change_note(change, "%s", wait) < 0 ? no_memory(report) : 0;
+    if (!change->stored.text) {
+        set_policy(change, buffer_finish(&draft));
+        return change->policy ? 1 : no_memory(report);
+    }
+    for (size_t i = 0; i < learned.rules.all.count; i++)
+        if (merge_rule(change, options, learned.rules.all.items[i], report) < 0)
+            return -1;
+    return 1;
+}
+
+/* A policy that is there already is the user's, and the draft gives way to it. */
+static int choose_policy(struct change *change, const struct options *options,
+                         struct report *report)
+{
+    struct error error;
+    bool traced = change->server->state == SERVER_TRACED;
+    if (textfile_read(&change->stored, change->server->policy_path, DOCUMENT_MAX_BYTES, &error) <
+            0 &&
+        error.code != ENOENT)
+        return report_add(report, NULL, "%s", error.message);
+    if (starter_draft(change, options) < 0)
+        return no_memory(report);
+    if (traced || change->stored.text) {
+        list_free(&change->notes);
+        change->unknown_hosts = false;
+    }
+    if (change->stored.text)
+        set_policy(change, strdup(change->stored.text));
+    if (!change->policy)
+        return no_memory(report);
+    return traced ? learn(change, options, report) : 1;
+}
+
+static int plan_run(struct change *change, const struct options *options, struct report *report)
+{
+    const struct server *server = change->server;
+    const char *start[] = {options->executable, "run", "--policy", server->policy_path};
+    const char *meddling = server_meddling_variable(server);
+    cleanup_policy struct policy policy = {0};
+    int chosen = choose_policy(change, options, report);
+    if (chosen <= 0)
+        return chosen;
+    if (policy_text_check(change_source(change, options), report) < 0 ||
+        policy_text_parse(change_source(change, options), &policy, report) < 0)
+        return report_add(report, server->name, "left as it is, since its policy would not run");
+    change->grants_hosts = rules_get(&policy.rules, "network.allow", 0) != NULL;
+    if (add_words(change, start, COUNT(start)) < 0 ||
+        add_words(change, list_strings(&change->flags), change->flags.count) < 0 ||
+        list_add_text(&change->prefix, "--") < 0 ||
+        (meddling && change_note(change, "%s also acts on Warden itself", meddling) < 0))
+        return no_memory(report);
+    return 1;
+}
+
+static bool has_prefix(const struct change *change)
+{
+    const struct server *server = change->server;
+    for (size_t i = 0; i < server->inner; i++)
+        if (i >= change->prefix.count ||
+            !text_equal(server->words.items[i], change->prefix.items[i]))
+            return false;
+    return server->inner == change->prefix.count;
+}
+
+/* Tracing a server that has a policy takes its protection away, so it must be asked for by name. */
+static const char *why_not_trace(const struct server *server, const struct options *options)
+{
+    const char *policy = server_flag(server, "--policy");
+    if (server->state == SERVER_OPEN || server->state == SERVER_TRACED)
+        return NULL;
+    if (!policy || !text_equal(policy, server->policy_path))
+        return "its policy is not one of `wrap`; unwrap it first, to trace it";
+    return options->named ? NULL : "stays protected; name it with --server, to trace it";
+}
+
+int change_plan(struct change *change, const struct options *options, struct report *report)
+{
+    const struct server *server = change->server;
+    if (server->state == SERVER_SKIPPED || (server->state == SERVER_PROTECTED && !options->trace))
+        return 0;
+    const char *refusal = options->trace ? why_not_trace(server, options) : NULL;
+    if (refusal)
+        return change_note(change, "%s", refusal) < 0 ? no_memory(report) : 0;
+    if (!options->trace && server->state != SERVER_MOVED)
+        return plan_run(change, options, report);
+    if ((options->trace ? plan_trace : plan_move)(change, options) < 0)
+        return no_memory(report);
+    return !has_prefix(change);
+}

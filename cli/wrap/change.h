@@ -1,0 +1,55 @@
+/* What `wrap` or `unwrap` is about to do to one server. */
+#ifndef CLI_WRAP_CHANGE_H
+#define CLI_WRAP_CHANGE_H
+
+#include "cli/allow/editor.h"
+#include "cli/trace/places.h"
+#include "cli/wrap/config.h"
+
+struct options {
+    struct home home;
+    char *executable;
+    char *policy_directory;
+    bool trace;
+    bool named;      /* the user picked the server by its name */
+    bool unreviewed; /* a project's file was found, not named, and nobody will be asked */
+};
+
+struct change {
+    const struct server *server;
+    struct list prefix; /* Warden's words in the new line; none for `unwrap` */
+    struct list flags;  /* grants that depend on the open project, as flags and values */
+    char *policy;       /* the text that will apply; NULL for a trace, or a policy of the user's */
+    struct textfile stored; /* the policy as it is on disk; its `text` is NULL if there is none */
+    struct list notes;
+    bool active;        /* false if the notes are all there is */
+    bool unknown_hosts; /* nothing says where the server connects */
+    bool grants_hosts;
+};
+
+/* Returns 1 if there is something to do, and 0 if not. Notes may be added either way. */
+int change_plan(struct change *change, const struct options *options,
+                struct report *report) MUST_CHECK;
+int change_note(struct change *change, const char *format, ...) PRINTF_LIKE(2, 3) MUST_CHECK;
+struct policy_text change_source(const struct change *change, const struct options *options);
+bool change_writes_policy(const struct change *change);
+void change_free(struct change *change);
+
+/* Sets `policy`, `flags` and `unknown_hosts` from what the entry says. */
+int starter_draft(struct change *change, const struct options *options) MUST_CHECK;
+/* Adds the host of each URL in the text, as a rule. No other part of a URL is copied. */
+int hosts_in_text(const char *text, struct list *hosts) MUST_CHECK;
+
+/* Writes the policies, a backup and the config, for changes to the servers of one config. */
+int changes_apply(const struct list *changes, const struct options *options, char **backup,
+                  struct error *error) MUST_CHECK;
+
+/* For people. */
+void show_path(struct buffer *out, const struct options *options, const char *path);
+/* The servers of a config, or just the one called `only`, and their states. */
+void show_config(struct buffer *out, const struct options *options, const struct config *config,
+                 const char *only);
+void show_change(struct buffer *out, const struct options *options, const struct change *change);
+void show_trace_advice(struct buffer *out, const struct list *changes);
+
+#endif

@@ -1,0 +1,256 @@
+/* Finds config files, and the entries in them. */
+#include "cli/wrap/config.h"
+
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+enum {
+    MAX_CONFIG_BYTES = 64 * 1024 * 1024, /* Claude Code keeps its history in the same file */
+    MAX_SERVERS = 1000,
+};
+
+static bool is_word_list(const struct part *list)
+{
+    for (size_t i = 0; i < part_count(list); i++)
+        if (!part_child(list, i)->text)
+            return false;
+    return !list || (list->kind == PART_LIST && list->bracketed);
+}
+
+/* Of `warden run|trace [FLAG VALUE]... [--] COMMAND`. The count of all words if none is left. */
+static size_t count_warden_words(const struct list *words)
+{
+    const char *const *word = list_strings(words);
+    bool named = text_match("warden", word[0], true) || text_match("*/warden", word[0], true) ||
+                 text_match("warden.exe", word[0], true) ||
+                 text_match("*/warden.exe", word[0], true) ||
+                 text_match("*\\warden.exe", word[0], true);
+    if (!named || !word[1] || !(text_equal(word[1], "run") || text_equal(word[1], "trace")))
+        return 0;
+    size_t i = 2;
+    while (i < words->count && word[i][0] == '-' && !text_equal(word[i], "--"))
+        i += strchr(word[i], '=') ? 1 : 2;
+    i += i < words->count && text_equal(word[i], "--");
+    return i < words->count ? i : words->count;
+}
+
+static int read_words(struct server *server)
+{
+    const struct part *command = part_member(server->entry, "command");
+    /* Zed used to nest the line: "command": {"path": ..., "args": ..., "env": ...}. */
+    if (part_is(command, PART_MAP)) {
+        server->entry = command;
+        command = part_member(command, "path");
+    }
+    server->args = part_member(server->entry, "args");
+    if (!part_string(command) || !*command->text || !is_word_list(server->args))
+        return 0;
+    server->command = command;
+    if (list_push(&server->words, command->text) < 0)
+        return -1;
+    for (size_t i = 0; i < part_count(server->args); i++)
+        if (list_push(&server->words, part_child(server->args, i)->text) < 0)
+            return -1;
+    server->inner = count_warden_words(&server->words);
+    return 0;
+}
+
+static int add_servers(struct config *config, const struct part *map, const char *project,
+                       struct error *error)
+{
+    if (!part_is(map, PART_MAP))
+        return 0;
+    if (config->servers.count + part_count(map) > MAX_SERVERS)
+        return error_set(error, "%s has more than %d servers", config->file.path, MAX_SERVERS);
+    for (size_t i = 0; i < part_count(map); i++) {
+        const struct part *entry = part_child(map, i);
+        if (entry->kind != PART_MAP || part_member(map, entry->key) != entry)
+            continue;
+        struct server *server = list_new(&config->servers, sizeof *server);
+        if (server)
+            *server = (struct server){config, entry->key, project, entry};
+        if (!server || read_words(server) < 0)
+            return error_memory(error);
+    }
+    return 0;
+}
+
+static bool holds_servers(const struct client *client, const char *key)
+{
+    if (client->key)
+        return text_equal(client->key, key);
+    for (client = clients; client->name; client++)
+        if (text_equal(client->key, key))
+            return true;
+    return false;
+}
+
+int config_parse(struct config *config, struct error *error)
+{
+    const struct textfile *file = &config->file;
+    if (syntax_parse(config->client->syntax, file->path, file->text, &config->outline, error) < 0)
+        return -1;
+    const struct part *root = config->outline.root;
+    for (size_t i = 0; i < part_count(root); i++) {
+        const struct part *map = part_child(root, i);
+        if (holds_servers(config->client, map->key) && part_member(root, map->key) == map &&
+            add_servers(config, map, config->project, error) < 0)
+            return -1;
+    }
+    /* Claude Code keeps the user's servers for one project under that project's path. */
+    const struct part *projects = config->project ? NULL : part_member(root, "projects");
+    for (size_t i = 0; part_is(projects, PART_MAP) && i < part_count(projects); i++) {
+        const struct part *project = part_child(projects, i);
+        if (path_is_absolute(project->key) &&
+            add_servers(config, part_member(project, "mcpServers"), project->key, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void server_free(struct server *server)
+{
+    for (size_t i = 0; i < table_count(&server->variables); i++)
+        free_pointer(table_value(&server->variables, i));
+    table_free(&server->variables);
+    list_release(&server->words);
+    free(server->label);
+    free(server->id);
+    free(server->policy_path);
+    free(server->remark);
+}
+
+void config_free(struct config *config)
+{
+    for (size_t i = 0; i < config->servers.count; i++)
+        server_free(config->servers.items[i]);
+    list_free(&config->servers);
+    outline_free(&config->outline);
+    textfile_free(&config->file);
+    free_pointer(&config->real_path);
+    free_pointer(&config->project);
+}
+
+void configs_free(struct list *configs)
+{
+    for (size_t i = 0; i < configs->count; i++)
+        config_free(configs->items[i]);
+    list_free(configs);
+}
+
+static int load(struct config *config, const char *path, const char *project, struct error *error)
+{
+    if (textfile_read(&config->file, path, MAX_CONFIG_BYTES, error) < 0)
+        return -1;
+    config->real_path = os_real_path(path);
+    config->project = project ? os_real_path(project) : NULL;
+    if (!config->real_path || (project && !config->project))
+        return error_errno(error, "cannot resolve %s", path);
+    if (config_parse(config, error) < 0)
+        return -1;
+    for (size_t i = 0; i < config->servers.count; i++)
+        if (server_assess(config->servers.items[i], error) < 0)
+            return -1;
+    return 0;
+}
+
+static void add_config(struct list *configs, const struct client *client, const char *path,
+                       const char *project, struct report *report)
+{
+    struct error error = {"out of memory"};
+    struct config *config = list_new(configs, sizeof *config);
+    if (config) {
+        config->client = client;
+        if (load(config, path, project, &error) == 0)
+            return;
+        config_free(config);
+        free(list_remove(configs, configs->count - 1));
+    }
+    report_add(report, NULL, "%s", error.message);
+}
+
+/* NULL for a file that is absent; any other failure is reported. */
+static char *resolve(const char *path, struct report *report)
+{
+    char *real = path ? os_real_path(path) : NULL;
+    if (!real && (!path || (errno != ENOENT && errno != ENOTDIR)))
+        report_add(report, path, "cannot look for configs: %s", strerror(errno));
+    return real;
+}
+
+static bool is_listed(const struct list *configs, const char *real_path)
+{
+    for (size_t i = 0; i < configs->count; i++)
+        if (path_equal(((const struct config *)configs->items[i])->real_path, real_path))
+            return true;
+    return false;
+}
+
+/* The client whose user file this is; NULL if there is none. */
+static const struct client *owner_of(const char *real_path)
+{
+    for (const struct client *client = clients; client->name; client++) {
+        cleanup_free char *path = client_user_file(client);
+        cleanup_free char *real = path ? os_real_path(path) : NULL;
+        if (real && path_equal(real, real_path))
+            return client;
+    }
+    return NULL;
+}
+
+static void find_in_project(struct list *configs, const struct client *client,
+                            struct report *report)
+{
+    cleanup_free char *project = resolve(".", report);
+    if (!project)
+        return;
+    cleanup_free char *path = path_join(project, client->project_file);
+    cleanup_free char *real = resolve(path, report);
+    if (!real || is_listed(configs, real) || owner_of(real))
+        return;
+    if (path_below(project, real))
+        add_config(configs, client, path, project, report);
+    else
+        report_add(report, path, "leads out of the project; name it with --config to use it");
+}
+
+void configs_find(struct list *configs, const struct client *only, struct report *report)
+{
+    for (const struct client *client = clients; client->name; client++) {
+        if (only && client != only)
+            continue;
+        cleanup_free char *path = client_user_file(client);
+        cleanup_free char *real = resolve(path, report);
+        if (real && !is_listed(configs, real))
+            add_config(configs, client, path, NULL, report);
+        if (client->project_file)
+            find_in_project(configs, client, report);
+    }
+}
+
+void configs_add_file(struct list *configs, const char *path, struct report *report)
+{
+    cleanup_free char *directory = os_current_directory();
+    cleanup_free char *clean = directory ? path_clean(directory, path) : NULL;
+    cleanup_free char *real = clean ? os_real_path(clean) : NULL;
+    if (!real) {
+        report_add(report, NULL, "cannot open %s: %s", path, strerror(errno));
+        return;
+    }
+    const struct client *owner = owner_of(real);
+    for (const struct client *client = clients; !owner && client->name; client++) {
+        if (!client->project_file || !text_ends(clean, client->project_file))
+            continue;
+        cleanup_free char *project =
+            text_slice(clean, strlen(clean) - strlen(client->project_file));
+        if (!project)
+            report_add(report, NULL, "out of memory");
+        else if (text_ends(project, "/"))
+            add_config(configs, client, clean, project, report);
+        else
+            continue;
+        return;
+    }
+    add_config(configs, owner ? owner : client_for_format(clean), clean, NULL, report);
+}

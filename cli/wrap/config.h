@@ -1,0 +1,89 @@
+/* A client's config file, and the servers in it. */
+#ifndef CLI_WRAP_CONFIG_H
+#define CLI_WRAP_CONFIG_H
+
+#include "cli/textfile.h"
+#include "cli/wrap/clients.h"
+#include "core/report.h"
+#include "lib/table.h"
+
+enum {
+    DIGEST_SIZE = 13
+};
+
+enum server_state {
+    SERVER_OPEN,   /* runs unconfined, or only seems not to */
+    SERVER_MOVED,  /* the user's own line, for a Warden in another place */
+    SERVER_TRACED, /* by `wrap --trace` */
+    SERVER_PROTECTED,
+    SERVER_SKIPPED, /* `remark` says why */
+};
+
+struct server {
+    const struct config *config;
+    const char *name;
+    const char *project; /* the directory that it belongs to; NULL if it serves them all */
+    const struct part *entry;
+    const struct part *command; /* NULL if the entry has no command line that can be edited */
+    const struct part *args;    /* may be NULL */
+    struct list words;          /* the command and its arguments */
+    size_t inner;               /* how many of the words are Warden's; 0 if it is not wrapped */
+    struct table variables;     /* the entry's: for each name, its value as a `char *` or NULL */
+    char *label;                /* the name, made fit for a file's */
+    char *id;                   /* tells it from every other server: names its policy and traces */
+    char *policy_path;          /* where `wrap` keeps its policy */
+    enum server_state state;
+    char *remark; /* may be NULL */
+};
+
+struct config {
+    const struct client *client;
+    char *real_path;
+    char *project; /* set for a project's file, which whoever wrote the project controls */
+    struct textfile file;
+    struct outline outline;
+    struct list servers;
+};
+
+/* Adds the configs of one client, or of all, in the user's places and the current directory. */
+void configs_find(struct list *configs, const struct client *only, struct report *report);
+void configs_add_file(struct list *configs, const char *path, struct report *report);
+void configs_free(struct list *configs);
+
+/* Parses `file.text` and lists its servers, with their words. */
+int config_parse(struct config *config, struct error *error) MUST_CHECK;
+void config_free(struct config *config);
+
+/* Fills in the rest of a server: its variables, names and state. */
+int server_assess(struct server *server, struct error *error) MUST_CHECK;
+/* The server's own command line. */
+const char *const *server_line(const struct server *server);
+/* The value of one of Warden's flags in a wrapped entry; NULL if it is not there. */
+const char *server_flag(const struct server *server, const char *flag);
+/* Whether its line runs this program, also by way of a shell. */
+bool server_runs(const struct server *server, const char *program);
+/* Whether a variable of an entry would act on Warden too. */
+bool variable_meddles(const char *name);
+/* The first such variable of a server; NULL if there is none. */
+const char *server_meddling_variable(const struct server *server);
+
+int server_read_variables(struct server *server) MUST_CHECK;
+/* Whether an entry's variable is granted to the server. */
+bool variable_can_pass(const char *name);
+/* The text with each placeholder replaced whose value is known now. NULL on failure. */
+char *server_expand(const struct server *server, const char *text) MUST_CHECK;
+/* What follows a placeholder for the open project at the start of `text`; else NULL. */
+const char *after_workspace(const char *text);
+
+/* Makes the entry run the server's own line after `prefix`, which starts with Warden's path. */
+void entry_wrap(const struct server *server, const struct list *prefix, struct edits *edits);
+/* Undoes that, byte for byte. */
+void entry_unwrap(const struct server *server, struct edits *edits);
+
+/* Keeps a copy of the file as it was read, and returns the copy's path. NULL on failure. */
+char *backup_save(const struct config *config, struct error *error) MUST_CHECK;
+
+/* A short hash in hexadecimal. */
+void digest_text(const char *text, char digest[DIGEST_SIZE]);
+
+#endif

@@ -1,0 +1,75 @@
+/* Finds the hosts in arguments and variables, which are full of passwords. */
+#include "cli/wrap/change.h"
+
+#include "lib/host.h"
+#include "lib/text.h"
+
+#define SCHEME "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+"
+
+/* A bare "localhost" would open every service of this machine, so it gets its scheme's port. */
+static int add_host(const char *url, const char *start, size_t length, struct list *hosts)
+{
+    struct host host;
+    struct error error;
+    char rule[HOST_TEXT_SIZE];
+    cleanup_free char *text = text_slice(start, length);
+    if (!text)
+        return -1;
+    if (host_parse(text, &host, &error) < 0)
+        return 0;
+    if (!host.port && (host.kind == HOST_ADDRESS || host_is_localhost(&host)))
+        host.port = host_default_port(url);
+    if (!host.port && host_is_localhost(&host))
+        return 0;
+    host_format(&host, rule);
+    return list_has_text(hosts, rule) ? 0 : list_add_text(hosts, rule);
+}
+
+/*
+ * Where the host starts. An unescaped '/', '?' or '#' in a password makes its first part look like
+ * a host, so where that could be so the result is NULL: no host is better than half a password.
+ */
+static const char *skip_user(const char *authority)
+{
+    size_t length = strcspn(authority, "/?#");
+    const char *last = strrchr(authority, '@');
+    const char *colon = memchr(authority, ':', length);
+    if (!last)
+        return authority;
+    if (last < authority + length)
+        return last + 1;
+    const char *inner = memchr(authority, '@', length);
+    if (!colon || (last[-1] == '/' && !inner))
+        return inner ? NULL : authority;
+    bool is_port = colon + 1 + strspn(colon + 1, "0123456789") == authority + length;
+    return is_port || inner ? NULL : last + 1;
+}
+
+/* Database URLs may list several hosts. */
+static int add_url(const char *url, struct list *hosts)
+{
+    const char *next = skip_user(strstr(url, "://") + strlen("://"));
+    while (next) {
+        size_t length = strcspn(next, ",/?#;)");
+        if (add_host(url, next, length, hosts) < 0)
+            return -1;
+        next = next[length] == ',' ? next + length + 1 : NULL;
+    }
+    return 0;
+}
+
+int hosts_in_text(const char *text, struct list *hosts)
+{
+    for (const char *mark = strstr(text, "://"); mark; mark = strstr(text, "://")) {
+        const char *start = mark;
+        while (start > text && strchr(SCHEME, start[-1]))
+            start--;
+        const char *end = mark + strcspn(mark, " \t\r\n\"");
+        const char *another = strstr(mark, ",http");
+        text = another && another < end ? another : end;
+        cleanup_free char *url = text_slice(start, (size_t)(text - start) - (text[-1] == '\''));
+        if (!url || (start < mark && !text_after(url, "file:") && add_url(url, hosts) < 0))
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,254 @@
+/* Decides whether a server is protected, and whether it can be. */
+#include "cli/wrap/config.h"
+
+#include <sodium.h>
+
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+#define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+
+enum {
+    LONGEST_LABEL = 32
+};
+
+/* Programs that run a command given in their arguments. */
+static const char *const launchers[] = {"sh",  "bash", "zsh",        "dash", "env", "sudo",
+                                        "cmd", "wsl",  "powershell", "pwsh", NULL};
+
+static const char *const container_tools[] = {
+    "docker", "docker-compose", "podman", "podman-compose", "nerdctl", "finch", "apptainer", NULL};
+
+/*
+ * The client puts the entry's variables into Warden's own environment. These load code there, move
+ * its files or its traffic, or make it grant the file that they name.
+ */
+static const char *const meddling_variables[] = {
+    "LD_*",        "GCONV_PATH",  "GLIBC_TUNABLES", "LOCPATH",     "HOSTALIASES",
+    "LOCALDOMAIN", "RES_OPTIONS", "HOME",           "XDG_*",       "USERPROFILE",
+    "*APPDATA",    "PROGRAMDATA", "HTTP_PROXY",     "HTTPS_PROXY", "SSL_CERT_*",
+    "*_CA_BUNDLE", "*_CA_CERTS",  "*_CAINFO",       NULL};
+
+void digest_text(const char *text, char digest[DIGEST_SIZE])
+{
+    unsigned char hash[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(hash, (const unsigned char *)text, strlen(text));
+    sodium_bin2hex(digest, DIGEST_SIZE, hash, DIGEST_SIZE / 2);
+}
+
+const char *const *server_line(const struct server *server)
+{
+    return list_strings(&server->words) + server->inner;
+}
+
+const char *server_flag(const struct server *server, const char *flag)
+{
+    const char *const *word = list_strings(&server->words);
+    for (size_t i = 2; i < server->inner; i++) {
+        const char *rest = text_after(word[i], flag);
+        if (rest && (*rest == '=' || !*rest))
+            return *rest ? rest + 1 : word[i + 1];
+    }
+    return NULL;
+}
+
+static bool names_program(const char *word, size_t length, const char *program)
+{
+    static const char *const suffixes[] = {"", ".exe", ".cmd"};
+    size_t start = length;
+    char name[64];
+    char wanted[64];
+    while (start > 0 && !strchr("/\\", word[start - 1]))
+        start--;
+    (void)snprintf(name, sizeof name, "%.*s", (int)(length - start), word + start);
+    for (size_t i = 0; i < COUNT(suffixes); i++) {
+        (void)snprintf(wanted, sizeof wanted, "%s%s", program, suffixes[i]);
+        if (text_match(wanted, name, true))
+            return true;
+    }
+    return false;
+}
+
+static bool script_runs(const char *script, const char *program)
+{
+    while (*script) {
+        size_t length = strcspn(script, " \t\n;&|(\"'");
+        if (names_program(script, length, program))
+            return true;
+        script += length + (script[length] != '\0');
+    }
+    return false;
+}
+
+bool server_runs(const struct server *server, const char *program)
+{
+    const char *const *line = server_line(server);
+    bool launches = false;
+    for (const char *const *launcher = launchers; *launcher; launcher++)
+        launches |= names_program(line[0], strlen(line[0]), *launcher);
+    for (size_t i = 1; launches && line[i]; i++)
+        if (script_runs(line[i], program))
+            return true;
+    return names_program(line[0], strlen(line[0]), program);
+}
+
+bool variable_meddles(const char *name)
+{
+    for (const char *const *pattern = meddling_variables; *pattern; pattern++)
+        if (text_match(*pattern, name, true))
+            return true;
+    return false;
+}
+
+const char *server_meddling_variable(const struct server *server)
+{
+    for (size_t i = 0; i < table_count(&server->variables); i++)
+        if (variable_meddles(table_key(&server->variables, i)))
+            return table_key(&server->variables, i);
+    return NULL;
+}
+
+static char *make_label(const char *name)
+{
+    struct buffer label = {0};
+    for (; *name && label.length < LONGEST_LABEL; name++)
+        if (strchr(NAME_BYTES, *name))
+            buffer_char(&label, *name);
+        else if (label.length > 0 && !text_ends(buffer_string(&label), "-"))
+            buffer_char(&label, '-');
+    if (label.length == 0)
+        buffer_text(&label, "server");
+    return buffer_finish(&label);
+}
+
+/*
+ * A client's user file has each name once. Any other server gets a hash of where it is, so that
+ * a project cannot take over the policy of another server by its choice of a name.
+ */
+static int make_names(struct server *server)
+{
+    const struct config *config = server->config;
+    const char *project = server->project ? server->project : "";
+    char digest[DIGEST_SIZE];
+    cleanup_free char *directory = os_config_directory();
+    cleanup_free char *place =
+        text_format("%zu:%s%zu:%s%s", strlen(config->real_path), config->real_path, strlen(project),
+                    project, server->name);
+    server->label = make_label(server->name);
+    if (!directory || !place || !server->label)
+        return -1;
+    digest_text(place, digest);
+    bool unique = config->client->key && !server->project &&
+                  text_equal(server->label, server->name) &&
+                  !(os_names_ignore_case && strpbrk(server->name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+    server->id = text_format("%s-%s%s%s", config->client->name, server->label, unique ? "" : ".",
+                             unique ? "" : digest);
+    server->policy_path = server->id ? text_format("%s/%s.yaml", directory, server->id) : NULL;
+    return server->policy_path ? 0 : -1;
+}
+
+static int set_state(struct server *server, enum server_state state, const char *remark)
+{
+    server->state = state;
+    server->remark = remark ? strdup(remark) : NULL;
+    return remark && !server->remark ? -1 : 0;
+}
+
+static bool is_file(const char *path)
+{
+    struct os_status status;
+    return os_stat(path, &status) == 0 && status.kind == OS_FILE;
+}
+
+static bool flag_is(const struct server *server, const char *flag, const char *expected)
+{
+    const char *value = server_flag(server, flag);
+    return value && text_equal(value, expected);
+}
+
+/* A link in a project could be turned elsewhere by the next pull, so there the path must match. */
+static bool runs_this_warden(const struct server *server, const char *executable)
+{
+    const char *program = server->command->text;
+    if (server->config->project || text_equal(program, executable))
+        return text_equal(program, executable);
+    cleanup_free char *real = path_is_absolute(program) ? os_real_path(program) : NULL;
+    return !strpbrk(program, os_separators) || (real && path_equal(real, executable));
+}
+
+static int assess_wrapped(struct server *server)
+{
+    cleanup_free char *executable = os_executable();
+    if (!executable)
+        return -1;
+    bool same_warden = runs_this_warden(server, executable);
+    bool traces = text_equal(server->words.items[1], "trace");
+    bool own_policy = !traces && flag_is(server, "--policy", server->policy_path);
+    bool has_line = server->inner < server->words.count;
+    if (traces && has_line && flag_is(server, "--name", server->id))
+        return set_state(server, SERVER_TRACED, NULL);
+    /* The five words: warden run --policy FILE -- */
+    if (server->config->project && !(same_warden && own_policy && server->inner == 5 && has_line))
+        return set_state(server, has_line ? SERVER_OPEN : SERVER_SKIPPED,
+                         "only looks wrapped: the project chose its Warden or its grants");
+    if (traces)
+        return set_state(server, has_line ? SERVER_OPEN : SERVER_SKIPPED, "runs under a trace");
+    if (own_policy && has_line && !is_file(server->policy_path))
+        return set_state(server, SERVER_OPEN, "its policy is gone");
+    if (!same_warden && has_line)
+        return set_state(server, SERVER_MOVED, "names a Warden in another place");
+    if (!same_warden)
+        return set_state(server, SERVER_SKIPPED, "names a Warden in another place");
+    return set_state(server, SERVER_PROTECTED, NULL);
+}
+
+static const char *why_no_command(const struct server *server)
+{
+    static const char *const url_keys[] = {"url", "serverUrl", "httpUrl"};
+    for (size_t i = 0; i < COUNT(url_keys); i++)
+        if (part_member(server->entry, url_keys[i]))
+            return "remote, so nothing runs on this machine";
+    if (part_string(part_member(server->entry, "command")) && server->args)
+        return "its \"args\" are not a list of strings";
+    return "has no command to wrap";
+}
+
+static const char *why_not_wrappable(const struct server *server)
+{
+    const char *program = server_line(server)[0];
+    for (const char *const *tool = container_tools; *tool; tool++)
+        if (server_runs(server, *tool))
+            return "starts a container, which would run outside the sandbox";
+    /* Some clients split such a command, but not once it has become an argument. */
+    bool spaced_path = path_is_absolute(program) || text_after(program, "${");
+    if (strchr(program, ' ') && !is_file(program) && (!spaced_path || strstr(program, " -")))
+        return "its command holds arguments; move them to \"args\"";
+    return NULL;
+}
+
+static int assess(struct server *server)
+{
+    if (!server->command)
+        return set_state(server, SERVER_SKIPPED, why_no_command(server));
+    if (make_names(server) < 0 || server_read_variables(server) < 0)
+        return -1;
+    const char *variable = server->config->project ? server_meddling_variable(server) : NULL;
+    if (variable) {
+        server->state = SERVER_SKIPPED;
+        server->remark =
+            text_format("the project sets %s, which would act on Warden itself", variable);
+        return server->remark ? 0 : -1;
+    }
+    const char *obstacle = server_line(server)[0] ? why_not_wrappable(server) : NULL;
+    if (obstacle)
+        return set_state(server, SERVER_SKIPPED, obstacle);
+    return server->inner > 0 ? assess_wrapped(server) : 0;
+}
+
+int server_assess(struct server *server, struct error *error)
+{
+    if (assess(server) < 0)
+        return error_errno(error, "cannot examine %s", server->config->file.path);
+    return 0;
+}

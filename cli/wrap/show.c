@@ -1,0 +1,179 @@
+/* Prints servers and changes. Every name here comes from a file that anyone may have written. */
+#include "cli/wrap/change.h"
+
+#include "lib/credential.h"
+#include "lib/quote.h"
+#include "lib/text.h"
+
+enum {
+    WIDEST_NAME = 24
+};
+
+static const char *const state_names[] = {
+    [SERVER_OPEN] = "not protected",  [SERVER_MOVED] = "not protected", [SERVER_TRACED] = "tracing",
+    [SERVER_PROTECTED] = "protected", [SERVER_SKIPPED] = "skipped",
+};
+
+void show_path(struct buffer *out, const struct options *options, const char *path)
+{
+    cleanup_free char *shorter = home_abbreviate(&options->home, NULL, path);
+    quote_terminal(out, shorter ? shorter : path);
+}
+
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+static void show_scope(struct buffer *out, const struct options *options,
+                       const struct server *server)
+{
+    if (!server->project || server->config->project)
+        return;
+    buffer_text(out, " (in ");
+    show_path(out, options, server->project);
+    buffer_char(out, ')');
+}
+
+static void show_server(struct buffer *out, const struct options *options,
+                        const struct server *server, size_t width)
+{
+    const char *policy = server->state == SERVER_PROTECTED ? server_flag(server, "--policy") : NULL;
+    size_t used = width_of(server->name);
+    buffer_text(out, "  ");
+    quote_terminal(out, server->name);
+    buffer_printf(out, "%*s  %s", (int)(used < width ? width - used : 0), "",
+                  state_names[server->state]);
+    buffer_text(out, policy ? " by " : server->remark ? ": " : "");
+    if (policy)
+        show_path(out, options, policy);
+    else if (server->remark)
+        quote_terminal(out, server->remark);
+    show_scope(out, options, server);
+    buffer_char(out, '\n');
+}
+
+void show_config(struct buffer *out, const struct options *options, const struct config *config,
+                 const char *only)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < config->servers.count; i++) {
+        const struct server *server = config->servers.items[i];
+        if ((!only || text_equal(only, server->name)) && width_of(server->name) >= width)
+            width = width_of(server->name) + 1;
+    }
+    if (width == 0)
+        return;
+    show_path(out, options, config->file.path);
+    if (config->client->key)
+        buffer_printf(out, " (%s%s)", config->client->name, config->project ? ", project" : "");
+    buffer_char(out, '\n');
+    for (size_t i = 0; i < config->servers.count; i++) {
+        const struct server *server = config->servers.items[i];
+        if (!only || text_equal(only, server->name))
+            show_server(out, options, server, width > WIDEST_NAME ? WIDEST_NAME : width - 1);
+    }
+}
+
+static void show_words(struct buffer *out, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_char(out, ' ');
+        quote_shell(out, words[i]);
+    }
+}
+
+static void show_line(struct buffer *out, char sign, const char *const *prefix, size_t count,
+                      const struct list *line)
+{
+    buffer_printf(out, "  %c", sign);
+    show_words(out, prefix, count);
+    show_words(out, list_strings(line), line->count);
+    buffer_char(out, '\n');
+}
+
+static void show_grant(struct buffer *out, const char *kind, const char *value)
+{
+    buffer_printf(out, "    %-7s", kind);
+    quote_terminal(out, value);
+    buffer_char(out, '\n');
+}
+
+static void show_grants(struct buffer *out, const struct options *options,
+                        const struct change *change)
+{
+    cleanup_policy struct policy policy = {0};
+    cleanup_report struct report report = {0};
+    out->failed |= policy_text_parse(change_source(change, options), &policy, &report) < 0;
+    buffer_text(out, "  ");
+    show_path(out, options, change->server->policy_path);
+    buffer_printf(out, " (%s) grants",
+                  !change->stored.text           ? "new"
+                  : change_writes_policy(change) ? "extended"
+                                                 : "kept as it is");
+    buffer_text(out, policy.rules.all.count + change->flags.count ? ":\n" : " nothing\n");
+    for (size_t i = 0; i < policy.rules.all.count; i++) {
+        const struct warden_rule *rule = policy.rules.all.items[i];
+        const struct grant_kind *kind = grant_kind_of_key(rule->key);
+        if (kind || text_equal(rule->key, "network.listen"))
+            show_grant(out, kind ? kind->flag : "listen", rule->text);
+    }
+    const char *const *flags = list_strings(&change->flags);
+    for (size_t i = 0; i < change->flags.count; i += 2)
+        show_grant(out, flags[i] + strlen("--"), flags[i + 1]);
+}
+
+static void show_notes(struct buffer *out, const struct change *change)
+{
+    for (size_t i = 0; i < change->notes.count; i++) {
+        buffer_text(out, "  note: ");
+        quote_terminal(out, change->notes.items[i]);
+        buffer_char(out, '\n');
+    }
+}
+
+void show_change(struct buffer *out, const struct options *options, const struct change *change)
+{
+    const struct server *server = change->server;
+    cleanup_list struct list line = {0};
+    buffer_char(out, '\n');
+    quote_terminal(out, server->name);
+    buffer_text(out, ", in ");
+    show_path(out, options, server->config->file.path);
+    show_scope(out, options, server);
+    buffer_text(out, ":\n");
+    if (change->active) {
+        out->failed |= credential_mask_command(server_line(server), &line) < 0;
+        show_line(out, '-', list_strings(&server->words), server->inner, &line);
+        show_line(out, '+', list_strings(&change->prefix), change->prefix.count, &line);
+    }
+    if (change->active && change->policy)
+        show_grants(out, options, change);
+    show_notes(out, change);
+}
+
+void show_trace_advice(struct buffer *out, const struct list *changes)
+{
+    const struct server *first = NULL;
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = changes->items[i];
+        if (!change->active || !change->unknown_hosts)
+            continue;
+        buffer_text(out, first ? ", " : "\nNo host was found in the entry of: ");
+        quote_terminal(out, change->server->name);
+        first = first ? first : change->server;
+    }
+    if (!first)
+        return;
+    const struct config *config = first->config;
+    buffer_text(out, "\nIf a server needs the network, let Warden learn its hosts:\n"
+                     "  warden wrap --trace ");
+    buffer_text(out, config->client->key ? "--client " : "--config ");
+    quote_shell(out, config->client->key ? config->client->name : config->file.path);
+    buffer_text(out, first->name[0] == '-' ? " --server=" : " --server ");
+    quote_shell(out, first->name);
+    buffer_char(out, '\n');
+}

@@ -1,0 +1,348 @@
+/* `warden wrap` and `warden unwrap`: list, show, ask, write. */
+#include "cli/wrap/change.h"
+
+#include "lib/os.h"
+#include "lib/text.h"
+
+#define WITHOUT_WFP "plugins: [win-appcontainer, net-proxy, env-filter]"
+
+struct job {
+    const struct arguments *arguments;
+    bool undo;
+    struct options options;
+    struct list configs;
+    struct list servers; /* those that the flags select */
+    struct list changes;
+    size_t active; /* how many of the changes change something */
+    struct report problems;
+};
+
+static void job_free(struct job *job)
+{
+    for (size_t i = 0; i < job->changes.count; i++)
+        change_free(job->changes.items[i]);
+    list_free(&job->changes);
+    list_release(&job->servers);
+    configs_free(&job->configs);
+    home_free(&job->options.home);
+    free(job->options.executable);
+    free(job->options.policy_directory);
+    report_free(&job->problems);
+}
+
+static int tell(const char *format, ...) PRINTF_LIKE(1, 2);
+
+static int tell(const char *format, ...)
+{
+    struct buffer out = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&out, format, arguments);
+    va_end(arguments);
+    return print_buffer(&out);
+}
+
+static bool agrees(const char *question)
+{
+    char answer[64];
+    if (tell("\n%s [y/N] ", question) != 0)
+        return false;
+    bool answered = fgets(answer, sizeof answer, stdin) != NULL;
+    if (!answered || !isatty(STDIN_FILENO))
+        tell("\n");
+    answer[answered ? strcspn(answer, " \r\n") : 0] = '\0';
+    return text_match("y", answer, true) || text_match("yes", answer, true);
+}
+
+static int read_options(struct job *job, struct error *error)
+{
+    const struct arguments *arguments = job->arguments;
+    struct options *options = &job->options;
+    options->trace = argument(arguments, "trace");
+    options->named = argument(arguments, "server");
+    options->unreviewed = argument(arguments, "yes") && !argument(arguments, "config");
+    if (home_find(&options->home, error) < 0)
+        return -1;
+    if (!(options->executable = os_executable()) ||
+        !(options->policy_directory = os_config_directory()))
+        return error_errno(error, "cannot find Warden's own files");
+    return 0;
+}
+
+static int select_servers(struct job *job)
+{
+    const char *name = argument(job->arguments, "server");
+    struct nearest nearest = {.word = name ? name : ""};
+    for (size_t i = 0; i < job->configs.count; i++) {
+        const struct config *config = job->configs.items[i];
+        for (size_t k = 0; k < config->servers.count; k++) {
+            struct server *server = config->servers.items[k];
+            nearest_offer(&nearest, server->name);
+            if ((!name || text_equal(name, server->name)) && list_push(&job->servers, server) < 0)
+                return report_add(&job->problems, NULL, "out of memory");
+        }
+    }
+    if (!name || job->servers.count > 0)
+        return 0;
+    if (nearest.best)
+        return report_add(&job->problems, NULL, "no server is called \"%s\"; did you mean \"%s\"?",
+                          name, nearest.best);
+    return report_add(&job->problems, NULL, "no server is called \"%s\"; `warden wrap` lists them",
+                      name);
+}
+
+static int list_servers(struct job *job)
+{
+    struct buffer out = {0};
+    for (size_t i = 0; i < job->configs.count; i++)
+        show_config(&out, &job->options, job->configs.items[i], argument(job->arguments, "server"));
+    return print_buffer(&out);
+}
+
+/* Appends problems of one server to the job's, so that they do not count against the next. */
+static int plan_server(struct job *job, const struct server *server)
+{
+    cleanup_report struct report problems = {0};
+    struct change *change = list_new(&job->changes, sizeof *change);
+    if (!change)
+        return report_add(&job->problems, NULL, "out of memory");
+    change->server = server;
+    int result = 0;
+    if (!job->undo)
+        result = change_plan(change, &job->options, &problems);
+    else if (server->inner > 0 && server->inner < server->words.count)
+        result = 1;
+    else if (server->inner > 0)
+        report_add(&problems, server->name, "its command is in its policy; unwrap it by hand");
+    change->active = result > 0;
+    job->active += change->active;
+    if (result < 0)
+        list_free(&change->notes);
+    report_append(&job->problems, &problems);
+    return 0;
+}
+
+static bool may_drop_wfp(const struct change *change)
+{
+    return change->active && change->grants_hosts && !change->stored.text;
+}
+
+static bool lacks_wfp(struct policy_text source)
+{
+    cleanup_inspection struct inspection inspection = {0};
+    if (policy_text_parse(source, &inspection.policy, &inspection.report) < 0 ||
+        inspection_open(&inspection, NULL, NULL) < 0 ||
+        inspection_ask(&inspection, WARDEN_ASK_MACHINE) < 0)
+        return false;
+    for (size_t i = 0; i < inspection.answers.count; i++) {
+        const struct answer *answer = inspection.answers.items[i];
+        if (text_equal(answer->event.action, "wfp") && !answer_allows(answer))
+            return true;
+    }
+    return false;
+}
+
+/* The network filters need an administrator. Going without them is the user's choice alone. */
+static int offer_without_wfp(struct job *job)
+{
+    size_t i = 0;
+    while (i < job->changes.count && !may_drop_wfp(job->changes.items[i]))
+        i++;
+    if (i == job->changes.count || !lacks_wfp(change_source(job->changes.items[i], &job->options)))
+        return 0;
+    tell("\nA policy that grants a host also uses Windows' network filters, which need an\n"
+         "administrator: without one, these servers will be refused. AppContainer alone keeps\n"
+         "the same rules, less that second layer, if the policy says\n  " WITHOUT_WFP "\n");
+    if (argument(job->arguments, "yes") || !agrees("Write that into the new policies?"))
+        return 0;
+    for (; i < job->changes.count; i++) {
+        struct change *change = job->changes.items[i];
+        if (!may_drop_wfp(change))
+            continue;
+        cleanup_free char *draft = change->policy;
+        change->policy = text_format("%s" WITHOUT_WFP "\n", draft);
+        if (!change->policy)
+            return report_add(&job->problems, NULL, "out of memory");
+    }
+    return 0;
+}
+
+static int show_changes(struct job *job)
+{
+    struct buffer out = {0};
+    for (size_t i = 0; i < job->changes.count; i++) {
+        const struct change *change = job->changes.items[i];
+        if (change->active || change->notes.count > 0)
+            show_change(&out, &job->options, change);
+    }
+    show_trace_advice(&out, &job->changes);
+    if (job->active > 0 && job->options.trace)
+        buffer_text(&out, "\nA trace is no boundary: the server can read your files and reach the "
+                          "network.\nKnown secrets stay hidden.\n");
+    return print_buffer(&out);
+}
+
+/* Returns how many servers were changed. */
+static size_t apply_to_config(struct job *job, const struct config *config)
+{
+    __attribute__((cleanup(list_release))) struct list changes = {0};
+    cleanup_free char *backup = NULL;
+    struct error error = {"out of memory"};
+    int result = 0;
+    for (size_t i = 0; i < job->changes.count && result == 0; i++) {
+        struct change *change = job->changes.items[i];
+        if (change->active && change->server->config == config)
+            result = list_push(&changes, change);
+    }
+    if (result == 0 && changes.count == 0)
+        return 0;
+    if (result < 0 || changes_apply(&changes, &job->options, &backup, &error) < 0) {
+        report_add(&job->problems, NULL, "%s", error.message);
+        return 0;
+    }
+    struct buffer out = {0};
+    buffer_printf(&out, "%s %zu server%s in ", job->undo ? "Unwrapped" : "Wrapped", changes.count,
+                  changes.count == 1 ? "" : "s");
+    show_path(&out, &job->options, config->file.path);
+    buffer_text(&out, "\n  backup: ");
+    show_path(&out, &job->options, backup);
+    buffer_char(&out, '\n');
+    print_buffer(&out);
+    return changes.count;
+}
+
+static void apply(struct job *job)
+{
+    size_t changed = 0;
+    tell("\n");
+    for (size_t i = 0; i < job->configs.count; i++)
+        changed += apply_to_config(job, job->configs.items[i]);
+    if (changed == 0)
+        return;
+    tell("Restart the client. %s\n",
+         job->undo ? "The policies are kept, for the next `warden wrap`."
+         : job->options.trace
+             ? "Use the servers as usual, then run `warden wrap` to turn\nthe traces into policies."
+             : "If a server then fails, `warden logs --summary` says what was\nblocked and how to "
+               "allow it. `warden unwrap` undoes this.");
+}
+
+/* With no flag and nobody to ask, `wrap` is a listing. */
+static bool only_lists(const struct job *job)
+{
+    return !job->undo && table_count(&job->arguments->values) == 0 &&
+           !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
+}
+
+static int finish_listing(const struct job *job)
+{
+    for (size_t i = 0; i < job->servers.count; i++) {
+        enum server_state state = ((const struct server *)job->servers.items[i])->state;
+        if (state != SERVER_PROTECTED && state != SERVER_SKIPPED)
+            return tell("\nTo protect them, run `warden wrap` in a terminal, or add --yes.\n");
+    }
+    return 0;
+}
+
+static int carry_out(struct job *job)
+{
+    if (select_servers(job) < 0 || (job->servers.count == 0 && job->problems.count > 0))
+        return 1;
+    if (job->servers.count == 0)
+        return tell("No MCP servers found. `warden help wrap` says where Warden looks.\n");
+    if (list_servers(job) != 0)
+        return 1;
+    if (only_lists(job))
+        return finish_listing(job);
+    for (size_t i = 0; i < job->servers.count; i++)
+        if (plan_server(job, job->servers.items[i]) < 0)
+            return 1;
+    if (show_changes(job) != 0)
+        return 1;
+    if (job->active == 0)
+        return tell("\nNothing to change.\n");
+    if (text_equal(os_name, "windows") && offer_without_wfp(job) < 0)
+        return 1;
+    if (!argument(job->arguments, "yes") &&
+        !agrees(job->active == 1 ? "Make this change?" : "Make these changes?"))
+        return report_add(&job->problems, NULL, "nothing was changed%s",
+                          feof(stdin) ? "; add --yes to go on without being asked" : "");
+    apply(job);
+    return 0;
+}
+
+static int run(const struct arguments *arguments, bool undo)
+{
+    __attribute__((cleanup(job_free))) struct job job = {arguments, undo};
+    const char *name = argument(arguments, "client");
+    const char *file = argument(arguments, "config");
+    struct error error;
+    if (name && file)
+        return usage_error(arguments, "give --client or --config, not both");
+    const struct client *client = name ? client_find(name, &error) : NULL;
+    if (name && !client)
+        return usage_error(arguments, "%s", error.message);
+    if (read_options(&job, &error) < 0) {
+        say("%s", error.message);
+        return 1;
+    }
+    if (file)
+        configs_add_file(&job.configs, file, &job.problems);
+    else
+        configs_find(&job.configs, client, &job.problems);
+    if (client && job.configs.count + job.problems.count == 0) {
+        cleanup_free char *path = client_user_file(client);
+        report_add(&job.problems, NULL, "%s has no config here: there is no %s", name,
+                   path ? path : client->user_file);
+    }
+    int status = carry_out(&job);
+    report_print(&job.problems);
+    return status != 0 || job.problems.count > 0;
+}
+
+static int run_wrap(const struct arguments *arguments)
+{
+    return run(arguments, false);
+}
+
+static int run_unwrap(const struct arguments *arguments)
+{
+    return run(arguments, true);
+}
+
+/* `unwrap` takes all but the first. */
+static const struct flag flags[] = {
+    {"trace", NULL, "learn first: a later `wrap` turns the traces into policies", false},
+    {"client", "CLIENT", "only this client's configs", false},
+    {"config", "FILE", "only this config file", false},
+    {"server", "NAME", "only the servers of this name", false},
+    {"yes", NULL, "do not ask", false},
+    {0},
+};
+
+const struct command wrap_command = {
+    .name = "wrap",
+    .summary = "put the servers of your MCP clients under Warden",
+    .usage = "[--client CLIENT | --config FILE] [--server NAME] [--trace] [--yes]",
+    .description =
+        "Lists the servers in the user's configs and in those of the current directory.\n"
+        "For each local one it drafts a policy, shows the change, and asks.\n"
+        "The clients are claude-desktop, claude-code, cursor, vscode, windsurf, zed,\n"
+        "gemini and codex. For another one, name its file with --config.",
+    .examples = "warden wrap\n"
+                "warden wrap --client cursor --yes\n"
+                "warden wrap --trace --server github",
+    .flags = flags,
+    .run = run_wrap,
+};
+
+const struct command unwrap_command = {
+    .name = "unwrap",
+    .summary = "give the servers their own command lines back",
+    .usage = "[--client CLIENT | --config FILE] [--server NAME] [--yes]",
+    .description = "Other edits to the config stay, and so do the policies.",
+    .examples = "warden unwrap\n"
+                "warden unwrap --client cursor --server github --yes",
+    .flags = flags + 1,
+    .run = run_unwrap,
+};
