@@ -23,11 +23,6 @@ struct walk {
     int links;
 };
 
-bool mount_is_shared(const struct view_mount *mount)
-{
-    return mount && mount->source && text_equal(mount->source, mount->path);
-}
-
 static const char *from_root(const char *path)
 {
     return path[1] ? path + 1 : ".";
@@ -96,26 +91,34 @@ static mode_t look_in_sandbox(struct walk *walk)
     return length < PATH_MAX ? look_at(AT_FDCWD, outside, walk->target) : 0;
 }
 
-static bool leads_to_mount(const struct view *view, const char *path)
+static bool leads_to_step(const struct view *view, const char *path)
 {
-    for (size_t i = 0; i < view->mounts.count; i++)
-        if (path_below(path, ((const struct view_mount *)view->mounts.items[i])->path))
+    for (size_t i = 0; i < view->steps.count; i++)
+        if (path_below(path, ((const struct view_mount *)view->steps.items[i])->path))
             return true;
     return false;
 }
 
 static mode_t look_in_view(struct walk *walk)
 {
+    /* What bubblewrap puts in /dev. */
+    static const char *const devices[] = {"null",   "zero",   "full", "random", "urandom",
+                                          "tty",    "pts",    "ptmx", "fd",     "stdin",
+                                          "stdout", "stderr", NULL};
     const struct view_mount *mount = walk->place->mount;
     const char *path = walk->place->path;
+    const char *link = view_link(walk->world->view, path);
+    const char *rest = mount ? path_below(mount->path, path) : NULL;
     char source[PATH_MAX];
-    if (mount && text_equal(mount->path, path))
-        return mount->is_directory ? S_IFDIR : S_IFREG;
-    if (leads_to_mount(walk->world->view, path))
+    if (link)
+        return join(walk->target, link, "") < 0 ? 0 : S_IFLNK;
+    if (mount && !*rest && !mount->is_directory)
+        return mount->form == FORM_DEVICE ? S_IFCHR : S_IFREG;
+    if (mount && mount->form == FORM_DEV && text_among(rest, devices))
+        return S_IFCHR;
+    if (leads_to_step(walk->world->view, path))
         return S_IFDIR;
-    if (!mount && look_at(AT_FDCWD, path, walk->target) == S_IFLNK)
-        return S_IFLNK;
-    if (!mount || !mount->source || join(source, mount->source, path_below(mount->path, path)) < 0)
+    if (!mount || !mount->source || join(source, mount->source, rest) < 0)
         return 0;
     return look_at(AT_FDCWD, source, walk->target);
 }
@@ -127,7 +130,7 @@ static bool host_matters(const struct walk *walk)
     if (path_below("/proc", walk->place->path))
         return false;
     return !(access_creates(walk->lookup->access) && mount && mount->writable &&
-             !mount_is_shared(mount));
+             !view_shows_host(mount));
 }
 
 static void look(struct walk *walk)
@@ -244,7 +247,7 @@ bool place_is_shared(const struct world *world, const struct lookup *lookup, str
     if (names < 0)
         return false;
     place->mount = view_find(world->view, place->path);
-    if (!mount_is_shared(place->mount))
+    if (!view_shows_host(place->mount))
         return false;
     if (names == 0 || (names == 1 && !lookup->follow))
         return true;

@@ -46,7 +46,4 @@ bool place_is_shared(const struct world *world, const struct lookup *lookup, str
 /* Opens a clean path of the sandbox. It follows no link, so it cannot be led to the host. */
 int place_open(const struct world *world, const char *path, int flags);
 
-/* Whether the mount shows the host's own files, under their own names. */
-bool mount_is_shared(const struct view_mount *mount);
-
 #endif

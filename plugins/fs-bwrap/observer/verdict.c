@@ -7,9 +7,6 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-/* The sandbox has its own of these, and no grant puts the host's there. */
-static const char *const kernel_trees[] = {"/proc", "/dev"};
-
 static size_t parent_length(const char *path)
 {
     size_t length = (size_t)(strrchr(path, '/') - path);
@@ -52,7 +49,7 @@ static struct verdict judge(const struct world *world, const char *path, bool ho
                             bool writes)
 {
     struct verdict verdict = {.mount = view_find(world->view, path)};
-    bool shared = mount_is_shared(verdict.mount);
+    bool shared = view_shows_host(verdict.mount);
     if (shared || host_only || !verdict.mount)
         verdict.guard = guard_judge(world->guard, path);
     if (is_covered(world, path, verdict.guard.cover, writes))
@@ -140,14 +137,12 @@ void verdict_reason(const struct verdict *verdict, struct buffer *out)
         name_mount(verdict->mount, out);
 }
 
-/* A grant gives no more than the user has on the host. */
+/* A grant gives no more than the user has on the host, and never the host's /proc or /dev. */
 static bool can_be_granted(const char *path, bool writes)
 {
-    for (size_t i = 0; i < COUNT(kernel_trees); i++)
-        if (path_below(kernel_trees[i], path))
-            return false;
-    return !path_is_root(path) &&
-           (faccessat(AT_FDCWD, path, writes ? W_OK : R_OK, 0) == 0 || errno == ENOENT);
+    if (path_is_root(path) || path_below("/proc", path) || text_equal(path, "/dev"))
+        return false;
+    return faccessat(AT_FDCWD, path, writes ? W_OK : R_OK, 0) == 0 || errno == ENOENT;
 }
 
 /* Warden makes a missing write grant as a directory, unless its name looks like a file's. */

@@ -95,7 +95,7 @@ struct use {
     const char *action;
     bool is_directory;
     const char *path;
-    const char *asked;
+    const char *target; /* if `path` leads through a link */
     const struct view_mount *mount;
 };
 
@@ -111,7 +111,7 @@ static int tell_name(struct witness *witness, const struct use *use, struct erro
     const struct warden_field fields[OWN_FIELDS] = {
         {"kind", use->is_directory ? "directory" : "file"},
         {"source", sources[kind]},
-        {"asked", use->asked},
+        {"target", use->target},
         {"host_path", host_path},
         {"opened_by", by_flag ? mount->path : NULL},
     };
@@ -127,26 +127,23 @@ static int tell_name(struct witness *witness, const struct use *use, struct erro
     return emit(witness, event, error);
 }
 
-/*
- * A policy needs both a link and its target. `asked` is lost if the event is folded into an earlier
- * one for the same target, so the name through the link gets an event of its own.
- */
+/* A policy needs both a link and its target, so the name through the link has an event too. */
 static int tell_use(struct witness *witness, size_t index, struct error *error)
 {
     const struct place *place = &witness->places[index];
     enum access access = witness->request.lookups[index].access;
     /* The new name of a rename is of the same kind as the old. */
     bool is_directory = access == ACCESS_MKDIR || S_ISDIR(witness->places[0].type);
-    cleanup_free char *alias = *place->alias ? path_clean("/", place->alias) : NULL;
-    struct use use = {use_action(place, access), is_directory, place->path, alias, place->mount};
-    if (*place->alias && !alias)
-        return error_memory(error);
+    struct use use = {use_action(place, access), is_directory, place->path, NULL, place->mount};
     if (tell_name(witness, &use, error) < 0)
         return -1;
-    if (!alias)
+    if (!*place->alias)
         return 0;
+    cleanup_free char *alias = path_clean("/", place->alias);
+    if (!alias)
+        return error_memory(error);
     const struct view_mount *mount = view_find(witness->world.view, alias);
-    use = (struct use){use.action, is_directory, alias, NULL, mount ? mount : place->mount};
+    use = (struct use){"link", is_directory, alias, place->path, mount ? mount : place->mount};
     return use.mount && use.mount->kind == MOUNT_GRANT ? tell_name(witness, &use, error) : 0;
 }
 
