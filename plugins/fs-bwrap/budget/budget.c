@@ -1,6 +1,5 @@
 #include "plugins/fs-bwrap/budget.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -100,13 +99,10 @@ struct budget_settings budget_settings(const struct budget *budget)
 static int emit_limit(const struct budget *budget, const struct limit *limit, uint32_t flags,
                       const char *reason)
 {
-    char resource[32];
-    snprintf(resource, sizeof resource, "%" PRIu64 " %s", limit->value,
-             limit == &budget->memory ? "MB" : "processes");
     struct warden_event event = {.flags = flags,
                                  .type = "limit",
                                  .action = limit->action,
-                                 .resource = resource,
+                                 .resource = text_after(limit->rule->key, "limits."),
                                  .reason = reason};
     return plugin_emit(budget->host, event);
 }
@@ -248,8 +244,8 @@ static int describe(const struct budget *budget, const struct limit *limit, cons
     char reason[512];
     if (!limit->rule)
         return WARDEN_OK;
-    snprintf(reason, sizeof reason, "enforced by %s (%s)", budget->cgroup ? "a cgroup" : fallback,
-             limit->rule->origin);
+    snprintf(reason, sizeof reason, "%s (%s), enforced by %s", limit->rule->text,
+             limit->rule->origin, budget->cgroup ? "a cgroup" : fallback);
     return emit_limit(budget, limit, WARDEN_EVENT_ALLOWED, reason);
 }
 

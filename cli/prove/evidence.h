@@ -1,0 +1,18 @@
+/* The outcome of a proof, for people and as files. */
+#ifndef CLI_PROVE_EVIDENCE_H
+#define CLI_PROVE_EVIDENCE_H
+
+#include "cli/prove/trial.h"
+
+struct proof {
+    struct trial steps;
+    struct trial scenarios[SCENARIO_COUNT];
+};
+
+bool proof_holds(const struct proof *proof);
+void proof_describe(const struct proof *proof, struct buffer *out);
+/* Fills a new directory below the clean path `parent`. Returns its summary.json, or NULL. */
+char *proof_write(const struct proof *proof, const struct stage *stage, const char *parent,
+                  struct error *error) MUST_CHECK;
+
+#endif

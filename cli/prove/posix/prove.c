@@ -1,0 +1,102 @@
+/* `warden prove`: tests the boundary on this machine, through the real `warden run`. */
+#include "cli/cli.h"
+#include "cli/prove/evidence.h"
+#include "core/install.h"
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/quote.h"
+
+/* The runs start in the decoy project, so a relative directory would mean another one there. */
+static int spell_run(struct list *line, const struct arguments *arguments, const char *executable,
+                     const char *policy, const char *here)
+{
+    const char *const start[] = {executable, "run", "--policy", policy};
+    for (size_t i = 0; i < COUNT(start); i++)
+        if (list_add_text(line, start[i]) < 0)
+            return -1;
+    for (const char *const *extra = argument_list(arguments, "plugin-dir"); *extra; extra++)
+        if (list_add_text(line, "--plugin-dir") < 0 ||
+            list_give(line, path_clean(here, *extra)) < 0)
+            return -1;
+    return list_add_text(line, "--");
+}
+
+static int run_trials(struct proof *proof, const struct stage *stage, const char *const *warden,
+                      const struct install *install, struct error *error)
+{
+    cleanup_free char *probe = path_join(install->helper_directory, platform_probe);
+    if (!probe)
+        return error_memory(error);
+    if (trial_run(&proof->steps, &step_plan, stage, warden, probe, error) < 0)
+        return -1;
+    for (size_t i = 0; i < SCENARIO_COUNT; i++)
+        if (trial_run(&proof->scenarios[i], &scenario_plans[i], stage, warden, probe, error) < 0)
+            return -1;
+    return 0;
+}
+
+/* Returns the exit status, or -1. */
+static int prove(const struct arguments *arguments, const struct install *install,
+                 struct error *error)
+{
+    const char *output = argument(arguments, "output");
+    cleanup_stage struct stage stage = {0};
+    cleanup_list struct list line = {0};
+    cleanup_buffer struct buffer out = {0};
+    cleanup_free char *here = os_current_directory();
+    if (!here)
+        return error_errno(error, "cannot find the current directory");
+    cleanup_free char *evidence = path_clean(here, output ? output : "evidence");
+    cleanup_free char *parent = evidence ? path_join(evidence, os_name) : NULL;
+    cleanup_free struct proof *proof = malloc(sizeof *proof);
+    if (stage_build(&stage, error) < 0)
+        return -1;
+    if (!parent || !proof ||
+        spell_run(&line, arguments, install->executable, stage.policy, here) < 0)
+        return error_memory(error);
+    if (run_trials(proof, &stage, list_strings(&line), install, error) < 0)
+        return -1;
+    proof_describe(proof, &out);
+    cleanup_free char *summary = proof_write(proof, &stage, parent, error);
+    if (summary) {
+        buffer_text(&out, "Evidence: ");
+        quote_terminal(&out, summary);
+        buffer_char(&out, '\n');
+    }
+    int status = print_buffer(&out);
+    return summary ? status || !proof_holds(proof) : -1;
+}
+
+static int run_prove(const struct arguments *arguments)
+{
+    cleanup_report struct report report = {0};
+    cleanup_install struct install install = {0};
+    struct error error;
+    if (install_find(&install, NULL, &report) < 0) {
+        report_print(&report);
+        return EXIT_FAILURE;
+    }
+    int status = prove(arguments, &install, &error);
+    if (status < 0)
+        say("%s", error.message);
+    return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static const struct flag flags[] = {
+    {"output", "DIR", "write the evidence here (default: ./evidence)", false},
+    FLAG_PLUGIN_DIR,
+    {0},
+};
+
+const struct command prove_command = {
+    .name = "prove",
+    .summary = "test the boundary on this machine, and write evidence",
+    .usage = "[--output DIR]",
+    .description = "Runs a probe under `warden run` against decoy files, variables and loopback\n"
+                   "servers, and again unconfined, where all that was blocked must succeed.\n"
+                   "Your own files and audit log are not touched. Exits 0 only if all eight steps\n"
+                   "pass and all five scenarios are blocked.",
+    .examples = "warden prove\nwarden prove --output reports",
+    .flags = flags,
+    .run = run_prove,
+};

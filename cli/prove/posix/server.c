@@ -1,0 +1,78 @@
+#include "cli/prove/platform.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    BACKLOG = 8,
+    REQUEST_PATIENCE_MS = 5000
+};
+
+struct server {
+    int listener;
+    uint16_t port;
+    const char *answer;
+    atomic_uint visits;
+    pthread_t thread;
+};
+
+static void *serve(void *context)
+{
+    struct server *server = context;
+    for (;;) {
+        char request[4096];
+        cleanup_fd int visitor = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (visitor < 0 && errno != ECONNABORTED && errno != EINTR)
+            return NULL;
+        if (visitor < 0)
+            continue;
+        server->visits++;
+        if (poll(&(struct pollfd){visitor, POLLIN}, 1, REQUEST_PATIENCE_MS) > 0 &&
+            recv(visitor, request, sizeof request, 0) > 0)
+            send(visitor, server->answer, strlen(server->answer), MSG_NOSIGNAL);
+    }
+}
+
+struct server *server_start(const char *address, const char *answer, struct error *error)
+{
+    struct sockaddr_in local = {.sin_family = AF_INET};
+    socklen_t length = sizeof local;
+    cleanup_free struct server *server = calloc(1, sizeof *server);
+    cleanup_fd int listener = server ? socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
+    if (listener >= 0 && inet_pton(AF_INET, address, &local.sin_addr) == 1 &&
+        bind(listener, (struct sockaddr *)&local, length) == 0 && listen(listener, BACKLOG) == 0 &&
+        getsockname(listener, (struct sockaddr *)&local, &length) == 0) {
+        server->listener = listener;
+        server->port = ntohs(local.sin_port);
+        server->answer = answer;
+        if ((errno = pthread_create(&server->thread, NULL, serve, server)) == 0) {
+            steal_fd(&listener);
+            return steal(&server);
+        }
+    }
+    error_format(error, errno, "cannot start a server on %s", address);
+    return NULL;
+}
+
+uint16_t server_port(const struct server *server)
+{
+    return server->port;
+}
+
+unsigned server_visits(const struct server *server)
+{
+    return server->visits;
+}
+
+void server_stop(struct server *server)
+{
+    if (!server)
+        return;
+    /* This fails the thread's accept(). */
+    shutdown(server->listener, SHUT_RDWR);
+    pthread_join(server->thread, NULL);
+    close(server->listener);
+    free(server);
+}
