@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 from covers import HOME, PROJECT, Inside, link, save, why
 
 GIT = "git -c user.name=Test -c user.email=test@example.com -c protocol.file.allow=always"
@@ -148,3 +149,18 @@ def test_a_new_file_that_runs_later_is_reported(box):
     created = [record["resource"] for record in box.records(action="create")]
     assert sorted(created) == sorted(str(box.path(name)) for name in names)
     assert all(f"{path} was created" in result.stderr for path in created)
+
+
+@pytest.mark.parametrize("name, mode", [(".git", 0o000), (".git", 0o300), (".git/config", 0o200)])
+def test_what_an_earlier_run_shut_refuses_the_next(box, name, mode):
+    repository(box)
+    assert box.sh(PROJECT, "echo ran").stdout == "ran\n"
+    box.path(name).chmod(mode)
+    result = box.sh(PROJECT, "echo ran")
+    assert (result.returncode, result.stdout) == (125, "")
+    assert f"cannot look into {box.path(name)} " in result.stderr
+
+
+def test_a_bare_repository_is_known_without_its_head(box):
+    git(box, "git init -q --bare bare; mv bare/HEAD bare/aside")
+    assert_read_only(Inside(box, PROJECT), "bare/hooks/update", "bare/config")

@@ -39,25 +39,16 @@ static struct planned *add_step(struct list *steps, enum step_kind kind, const c
     return planned;
 }
 
-/* Whether the sandbox could rename this place, going by the mount that holds its parent. */
-static bool is_loose(const struct guard *guard, const char *place)
-{
-    char parent[PATH_MAX];
-    *(char *)mempcpy(parent, place, (size_t)(path_name(place) - 1 - place)) = '\0';
-    const struct view_mount *mount = view_find(guard->view, parent);
-    return mount && mount->writable && mount->kind == MOUNT_GRANT;
-}
-
 /* A cover moves with its directory, but the next run, and git, would look at the old path. */
-static int plan_pins(struct guard *guard, struct plan *plan, const char *place, bool itself)
+static int plan_pins(struct guard *guard, struct plan *plan, const char *path, bool itself)
 {
     struct prefixes prefix;
-    for (prefixes_start(&prefix, place); guard->writes && prefixes_next(&prefix);) {
+    for (prefixes_start(&prefix, path); guard->writes && prefixes_next(&prefix);) {
         if ((prefixes_at_end(&prefix) && !itself) || table_find(&plan->pinned, prefix.text))
             continue;
         if (!table_add(&plan->pinned, prefix.text, 1))
             return error_memory(&guard->error);
-        if (!is_loose(guard, prefix.text))
+        if (!is_movable(guard, prefix.text))
             continue;
         struct planned *planned = add_step(&plan->pins, STEP_PIN, prefix.text);
         if (!planned)
@@ -81,11 +72,11 @@ static bool is_kept(const struct guard *guard, const struct step *step,
     return step->kind == STEP_HIDE ? cover != COVER_HIDDEN : mount->writable && cover == COVER_NONE;
 }
 
-static int plan_cover(struct guard *guard, struct plan *plan, const char *place,
+static int plan_cover(struct guard *guard, struct plan *plan, const char *path,
                       const struct rule *rule, const struct spot *spot)
 {
     struct planned *planned =
-        add_step(&plan->covers, rule->cover == COVER_HIDDEN ? STEP_HIDE : STEP_PROTECT, place);
+        add_step(&plan->covers, rule->cover == COVER_HIDDEN ? STEP_HIDE : STEP_PROTECT, path);
     if (!planned)
         return error_memory(&guard->error);
     planned->reason = rule->reason;
@@ -99,34 +90,30 @@ static int plan_cover(struct guard *guard, struct plan *plan, const char *place,
     return 0;
 }
 
-/* The rule to mount at a place, or NULL. What lies deeper in a covered directory needs none. */
+/* The rule to mount at a path, or NULL. What lies deeper in a covered directory needs none. */
 static const struct rule *rule_at(const struct guard *guard, const char *path,
-                                  const struct spot *spot, const struct view_mount *mount,
-                                  const char *place)
+                                  const struct spot *spot)
 {
     static const struct rule read_grant = {.cover = COVER_READ_ONLY,
                                            .reason = "granted for reading alone"};
     struct standing standing = rules_standing(guard, path);
     if (standing.hide)
-        return spot->mount || standing.hide == spot->hide ? standing.hide : NULL;
-    if (mount->writable)
-        return spot->mount || standing.protect == spot->protect ? standing.protect : NULL;
+        return spot->mount || (spot->hidden && standing.hide == spot->hide) ? standing.hide : NULL;
+    if (is_writable(guard, path))
+        return spot->mount || spot->read_only ? standing.protect : NULL;
     /* A read grant within a write grant falls off like any other mount when the host saves it. */
-    return spot->mount && spot->changed && is_loose(guard, place) ? &read_grant : NULL;
+    return spot->mount && spot->changed && is_movable(guard, path) ? &read_grant : NULL;
 }
 
 static int plan_spot(struct guard *guard, struct plan *plan, const char *path, struct spot *spot)
 {
-    char place[PATH_MAX];
-    size_t cursor = 0;
-    for (const struct view_mount *mount; (mount = next_place(guard, path, &cursor, place));) {
-        const struct rule *rule = spot->is_link ? NULL : rule_at(guard, path, spot, mount, place);
-        if ((rule && plan_cover(guard, plan, place, rule, spot) < 0) ||
-            ((rule || spot->mount || spot->is_link) &&
-             plan_pins(guard, plan, place, spot->is_link) < 0))
-            return -1;
-    }
-    return 0;
+    if (!is_visible(guard, path))
+        return 0;
+    const struct rule *rule = spot->is_link ? NULL : rule_at(guard, path, spot);
+    if (rule && plan_cover(guard, plan, path, rule, spot) < 0)
+        return -1;
+    bool stays = rule || spot->is_link || (spot->mount && !spot->mount->writable);
+    return stays ? plan_pins(guard, plan, path, spot->is_link) : 0;
 }
 
 /* Sorted, so that a directory is covered before what is revealed and covered again inside it. */

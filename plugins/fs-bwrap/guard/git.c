@@ -29,13 +29,15 @@ static const struct rule config_rule = {
 static int read_text(struct guard *guard, const char *path, struct buffer *text)
 {
     struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) < 0)
+        return spot_unreadable(guard, path);
+    if (!S_ISREG(status.st_mode))
         return 0;
     cleanup_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0 && (errno == ENOENT || errno == EACCES))
-        return 0;
+    if (fd < 0)
+        return spot_unreadable(guard, path);
     size_t size = status.st_size < FILE_LIMIT ? (size_t)status.st_size : FILE_LIMIT;
-    char *room = fd < 0 ? NULL : buffer_reserve(text, size);
+    char *room = buffer_reserve(text, size);
     ssize_t length = room ? read(fd, room, size) : -1;
     if (length < 0)
         return error_errno(&guard->error, "cannot read %s", path);
@@ -121,11 +123,21 @@ int git_survey_user(struct guard *guard)
     return protect_hooks(guard, NULL, &guard->git_hooks);
 }
 
-static bool holds(const char *directory, const char *name)
+static bool holds(const char *directory, const char *name, mode_t type)
 {
     char path[PATH_MAX];
+    struct stat status;
     return snprintf(path, sizeof path, "%s/%s", directory, name) < PATH_MAX &&
-           access(path, F_OK) == 0;
+           stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+}
+
+/* An earlier run could have moved HEAD aside, but not what was protected. */
+static bool is_git_directory(const char *path)
+{
+    return (holds(path, "config", S_IFREG) && holds(path, "hooks", S_IFDIR)) ||
+           holds(path, "commondir", S_IFREG) ||
+           (holds(path, "HEAD", S_IFREG) && holds(path, "objects", S_IFDIR) &&
+            holds(path, "refs", S_IFDIR));
 }
 
 /* Asks for the repository to be surveyed again when the host changes this config. */
@@ -174,12 +186,14 @@ static int survey_below(struct guard *guard, const char *parent, const char *nam
     cleanup_free char *path = path_join(parent, name);
     if (!path)
         return error_memory(&guard->error);
-    if (nesting > NESTING_LIMIT || lstat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (lstat(path, &status) < 0)
+        return spot_unreadable(guard, path);
+    if (nesting > NESTING_LIMIT || !S_ISDIR(status.st_mode))
         return 0;
-    if (holds(path, "HEAD"))
+    if (is_git_directory(path))
         return survey_directory(guard, path, NULL) < 0 ? -1 : survey_nested(guard, path, nesting);
-    if (os_list_directory(path, &names) < 0 && errno != ENOENT && errno != EACCES)
-        return error_errno(&guard->error, "cannot list %s", path);
+    if (os_list_directory(path, &names) < 0)
+        return spot_unreadable(guard, path);
     for (size_t i = 0; i < names.count; i++)
         if (survey_below(guard, path, names.items[i], nesting + 1) < 0)
             return -1;
@@ -201,7 +215,7 @@ int git_survey(struct guard *guard, const char *work_tree)
     if (!git)
         return error_memory(&guard->error);
     if (stat(git, &status) < 0)
-        return 0;
+        return spot_unreadable(guard, git);
     if (!S_ISDIR(status.st_mode)) {
         if (read_pointer(guard, work_tree, ".git", "gitdir: ", &named) < 0)
             return -1;
@@ -215,7 +229,7 @@ int git_survey(struct guard *guard, const char *work_tree)
 
 int git_survey_bare(struct guard *guard, const char *directory)
 {
-    if (!holds(directory, "HEAD") || !holds(directory, "objects") || !holds(directory, "refs"))
+    if (!is_git_directory(directory))
         return 0;
     return survey_directory(guard, directory, NULL) < 0 ? -1 : survey_nested(guard, directory, 0);
 }

@@ -15,17 +15,14 @@ static int report(struct guard *guard, int result)
     return result < 0 ? guard->host->error(guard->host, NULL, guard->error.message) : WARDEN_OK;
 }
 
-static int load_mount(struct guard *guard, struct view_mount *mount)
+static int load_mount(struct guard *guard, const struct view_mount *mount)
 {
-    if (!mount->source || mount->kind == MOUNT_PRIVATE)
+    if (!view_shows_host(mount))
         return 0;
-    if (!text_equal(mount->source, mount->path) && list_push(&guard->aliases, mount) < 0)
-        return error_memory(&guard->error);
-    struct spot *spot = spot_add(guard, mount->source);
+    struct spot *spot = spot_add(guard, mount->path);
     if (!spot)
         return -1;
-    if (!spot->mount || mount->kind == MOUNT_GRANT)
-        spot->mount = mount;
+    spot->mount = mount;
     if (mount->kind == MOUNT_GRANT) {
         bool is_broad = (guard->host->run->flags & WARDEN_RUN_TRACE) && !mount->writable;
         spot->depth = is_broad ? TRACE_DEPTH : DEPTH;
@@ -151,7 +148,6 @@ void guard_free(struct guard *guard)
     list_free(&guard->globs);
     list_free(&guard->owned);
     list_free(&guard->git_hooks);
-    list_release(&guard->aliases);
     free(guard->home);
     free(guard);
 }

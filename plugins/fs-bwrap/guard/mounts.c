@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
-#include <linux/openat2.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -18,7 +17,7 @@
 #include <sys/vfs.h>
 #include <sys/wait.h>
 
-#include "lib/path.h"
+#include "plugins/fs-bwrap/plan/route.h"
 #include "plugins/fs-bwrap/view.h"
 
 /* An odd limit on its inodes tells the mask of a directory from any other tmpfs. */
@@ -38,11 +37,10 @@ struct errand {
     int code; /* errno, or zero once all is done */
 };
 
-int open_plainly(int directory, const char *path, int flags)
+/* `path` starts with a slash, which stands for `root`. A link at its end is opened itself. */
+static int open_at(int root, const char *path)
 {
-    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC | O_NOFOLLOW,
-                           .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+    return route_open(root, path, O_PATH | O_NOFOLLOW);
 }
 
 static int copy_tree(int fd, unsigned flags)
@@ -79,6 +77,7 @@ static int new_tmpfs(void)
 static int make_point(int tmpfs, const char *path, bool is_directory)
 {
     char parent[PATH_MAX];
+    path++;
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
         *(char *)mempcpy(parent, path, (size_t)(slash - path)) = '\0';
         if (mkdirat(tmpfs, parent, 0755) < 0 && errno != EEXIST)
@@ -99,12 +98,12 @@ static int put_on(int cover, int target, const struct step *step)
         return -1;
     for (size_t i = 0; i < step->kept.count; i++) {
         const struct view_mount *mount = step->kept.items[i];
-        const char *below = path_below(step->path, mount->path);
-        cleanup_fd int source = open_plainly(target, below, O_PATH);
+        const char *below = mount->path + strlen(step->path);
+        cleanup_fd int source = open_at(target, below);
         if (source < 0 && is_gone())
             continue;
         cleanup_fd int tree = source < 0 ? -1 : copy_tree(source, AT_RECURSIVE);
-        cleanup_fd int point = tree < 0 ? -1 : open_plainly(cover, below, O_PATH);
+        cleanup_fd int point = tree < 0 ? -1 : open_at(cover, below);
         if (point < 0 || attach(tree, point) < 0)
             return -1;
     }
@@ -116,7 +115,7 @@ static int hide_directory(int target, const struct step *step)
     cleanup_fd int mask = new_tmpfs();
     for (size_t i = 0; mask >= 0 && i < step->kept.count; i++) {
         const struct view_mount *mount = step->kept.items[i];
-        if (make_point(mask, path_below(step->path, mount->path), mount->is_directory) < 0)
+        if (make_point(mask, mount->path + strlen(step->path), mount->is_directory) < 0)
             return -1;
     }
     return mask < 0 || restrict_tree(mask, SEALED) < 0 ? -1 : put_on(mask, target, step);
@@ -128,7 +127,7 @@ static int hide_directory(int target, const struct step *step)
  */
 static int hide_file(const struct mounts *mounts, int target)
 {
-    cleanup_fd int device = open_plainly(mounts->sandbox.root, "dev/null", O_PATH);
+    cleanup_fd int device = open_at(mounts->sandbox.root, "/dev/null");
     if (device < 0) {
         errno = is_gone() ? ENODEV : errno;
         return -1;
@@ -147,7 +146,7 @@ static int protect(int target, const struct step *step)
 static int open_attic(struct mounts *mounts)
 {
     static const struct step nothing_kept;
-    cleanup_fd int floor = open_plainly(mounts->sandbox.root, "proc/fs", O_PATH | O_DIRECTORY);
+    cleanup_fd int floor = open_at(mounts->sandbox.root, "/proc/fs");
     cleanup_fd int attic = floor < 0 ? -1 : new_tmpfs();
     if (attic < 0 || attach(attic, floor) < 0 || hide_directory(attic, &nothing_kept) < 0) {
         errno = is_gone() ? ENODEV : errno;
@@ -171,14 +170,14 @@ static int copy_least(int fd)
  */
 static int pin(struct mounts *mounts, int target, bool is_directory)
 {
-    char slot[16] = {0};
-    char *letter = slot;
+    char slot[16] = "/";
+    char *letter = slot + 1;
     for (unsigned number = ++mounts->slots; number > 0; number /= 26)
         *letter++ = (char)('a' + number % 26);
     if ((mounts->attic < 0 && open_attic(mounts) < 0) ||
         make_point(mounts->attic, slot, is_directory) < 0)
         return -1;
-    cleanup_fd int point = open_plainly(mounts->attic, slot, O_PATH);
+    cleanup_fd int point = open_at(mounts->attic, slot);
     cleanup_fd int lower = point < 0 ? -1 : copy_least(target);
     cleanup_fd int upper = lower < 0 ? -1 : copy_least(target);
     return upper < 0 || attach(lower, point) < 0 ? -1 : attach(upper, lower);
@@ -206,9 +205,9 @@ static bool is_barred(int root, const char *path)
     char parent[PATH_MAX];
     struct stat status;
     *(char *)mempcpy(parent, path, strlen(path)) = '\0';
-    for (char *slash; errno == EACCES && (slash = strrchr(parent, '/'));) {
+    for (char *slash; errno == EACCES && (slash = strrchr(parent + 1, '/'));) {
         *slash = '\0';
-        cleanup_fd int fd = open_plainly(root, parent, O_PATH);
+        cleanup_fd int fd = open_at(root, parent);
         if (fd >= 0) {
             errno = EACCES;
             return fstat(fd, &status) == 0 && status.st_uid != geteuid();
@@ -235,9 +234,9 @@ static int take_step(struct mounts *mounts, struct step *step)
 {
     struct stat file;
     struct statfs disk;
-    cleanup_fd int target = open_plainly(mounts->sandbox.root, step->path + 1, O_PATH);
+    cleanup_fd int target = open_at(mounts->sandbox.root, step->path);
     if (target < 0)
-        return is_gone() || is_barred(mounts->sandbox.root, step->path + 1) ? 0 : -1;
+        return is_gone() || is_barred(mounts->sandbox.root, step->path) ? 0 : -1;
     if (fstat(target, &file) < 0 || fstatfs(target, &disk) < 0)
         return -1;
     if (S_ISLNK(file.st_mode) && step->kind != STEP_PIN)

@@ -1,4 +1,4 @@
-/* Changes the mounts of a sandbox that has been built. Every path here is the sandbox's. */
+/* Changes the mounts of a sandbox that has been built. */
 #ifndef FS_BWRAP_GUARD_MOUNTS_H
 #define FS_BWRAP_GUARD_MOUNTS_H
 
@@ -39,8 +39,6 @@ struct mounts {
     unsigned slots;
 };
 
-/* Opens a path without following any link. `directory` is as in openat(). */
-int open_plainly(int directory, const char *path, int flags);
 /* Carries out a list of struct step, in order. */
 int mounts_run(struct mounts *mounts, const struct list *steps, struct error *error) MUST_CHECK;
 

@@ -36,12 +36,9 @@ static const char *keep(struct guard *guard, char *text)
 /* Resolves the links in as much of a path as exists. */
 static char *resolve(const char *path)
 {
-    char *real = realpath(path, NULL);
-    if (real || errno == ENOMEM || path_is_root(path))
-        return real;
-    cleanup_free char *parent = path_parent(path);
-    cleanup_free char *base = parent ? resolve(parent) : NULL;
-    return base ? path_join(base, path_name(path)) : NULL;
+    struct error error;
+    cleanup_route struct route route = {0};
+    return route_follow(&route, path, &error) < 0 ? NULL : steal(&route.real);
 }
 
 /* The search follows no link, so the part before the first wildcard is resolved here. */
@@ -125,7 +122,7 @@ int rules_load(struct guard *guard)
         well = load_denial(guard, deny) == 0;
     for (size_t i = 0; well && (item = host->take(host, WARDEN_ITEM_PATH, i)); i++)
         well = load_item(guard, (const struct warden_path *)item) == 0;
-    return well ? 0 : error_memory(&guard->error);
+    return well ? 0 : error_errno(&guard->error, "cannot work out what to hide");
 }
 
 const struct rule *rules_row(const struct guard *guard, const char *path, bool is_directory)
@@ -266,18 +263,15 @@ static struct guard_verdict verdict_of(struct standing standing)
 
 struct guard_verdict rules_judge(const struct guard *guard, const char *path)
 {
-    char source[PATH_MAX];
     const struct view_mount *mount = view_find(guard->view, path);
-    if (!mount || !mount->source)
+    if (!mount || mount->kind == MOUNT_VIRTUAL)
         return verdict_of(foreseen_standing(guard, path, false));
     if (mount->kind == MOUNT_PRIVATE)
         return (struct guard_verdict){COVER_NONE};
-    /* A name too long to fit is cut, which leaves the directories that decide it. */
-    (void)snprintf(source, sizeof source, "%s%s", mount->source, path + strlen(mount->path));
-    struct guard_verdict verdict = verdict_of(rules_standing(guard, source));
+    struct guard_verdict verdict = verdict_of(rules_standing(guard, path));
     if (verdict.cover != COVER_NONE)
         return verdict;
-    verdict = verdict_of(foreseen_standing(guard, source, true));
+    verdict = verdict_of(foreseen_standing(guard, path, true));
     verdict.pending = verdict.cover != COVER_NONE;
     return verdict;
 }

@@ -27,7 +27,7 @@ struct walk {
 
 static int inspect_built_in(struct guard *guard, const char *path, unsigned char type)
 {
-    static const char *const marks_of_git[] = {"HEAD", "objects", "refs", NULL};
+    static const char *const marks_of_git[] = {"HEAD", "objects", "refs", "hooks", NULL};
     const char *name = path_name(path);
     const struct rule *row = rules_row(guard, path, type == DT_DIR);
     if (row)
@@ -99,15 +99,11 @@ static int shut_out(struct guard *guard, const char *directory)
     if (guard->running || lstat(directory, &status) < 0)
         return 0;
     const struct spot *spot = table_find(&guard->spots, directory);
-    bool is_grant = spot && spot->mount && spot->mount->kind == MOUNT_GRANT;
-    if (is_grant && cause != EACCES) {
+    if (spot && spot->mount && spot->mount->kind == MOUNT_GRANT) {
         errno = cause;
-        return error_errno(&guard->error, "cannot search %s", directory);
+        return spot_unreadable(guard, directory);
     }
     bool is_own = status.st_uid == geteuid() && is_writable(guard, directory);
-    if (is_grant && is_own)
-        return error_set(&guard->error, "cannot search %s for secrets; run `chmod u+rx` on it",
-                         directory);
     return is_own || access(directory, X_OK) == 0 ? spot_name(guard, directory, &unsearchable) : 0;
 }
 
@@ -124,7 +120,7 @@ static int list_directory(struct walk *walk, const char *directory)
     char inside[PATH_MAX - NAME_MAX];
     errno = ENAMETOOLONG;
     cleanup_fd int fd = snprintf(inside, sizeof inside, "%s/.", directory) < (int)sizeof inside
-                            ? host_open(inside, O_RDONLY | O_DIRECTORY)
+                            ? route_open(AT_FDCWD, inside, O_RDONLY | O_DIRECTORY)
                             : -1;
     if (fd < 0)
         return shut_out(guard, directory);
@@ -187,9 +183,9 @@ static int look_up_home(struct guard *guard)
 /* A mount may lie within something that a rule names, or within a repository. */
 static int look_above(struct guard *guard, const struct view_mount *mount)
 {
-    bool granted = rules_standing(guard, mount->source).granted;
+    bool granted = rules_standing(guard, mount->path).granted;
     struct prefixes prefix;
-    for (prefixes_start(&prefix, mount->source); prefixes_next(&prefix);) {
+    for (prefixes_start(&prefix, mount->path); prefixes_next(&prefix);) {
         bool is_directory = mount->is_directory || !prefixes_at_end(&prefix);
         const struct rule *rule = rules_glob(guard, prefix.text, granted);
         if (!rule && mount->kind == MOUNT_RUNTIME)
@@ -204,14 +200,10 @@ static int look_above(struct guard *guard, const struct view_mount *mount)
 static int start_at(struct walk *walk, const char *path, const struct spot *spot)
 {
     struct guard *guard = walk->guard;
-    if (spot->mount) {
-        cleanup_free char *parent = path_parent(path);
-        if (!parent)
-            return error_memory(&guard->error);
-        if (look_above(guard, spot->mount) < 0 || spot_queue(guard, path) < 0 ||
-            (is_writable(guard, parent) && spot_watch_parents(guard, path) < 0))
-            return -1;
-    }
+    if (spot->mount && (look_above(guard, spot->mount) < 0 || spot_queue(guard, path) < 0 ||
+                        (!spot->mount->writable && is_movable(guard, path) &&
+                         spot_watch_parents(guard, path) < 0)))
+        return -1;
     bool is_start = spot->mount ? spot->mount->is_directory : spot->depth > 0;
     return is_start && list_add_text(&walk->pending, path) < 0 ? error_memory(&guard->error) : 0;
 }

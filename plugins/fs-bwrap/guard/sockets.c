@@ -70,7 +70,7 @@ static int is_listed(struct guard *guard, pid_t process, const char *path, const
 static int is_bound(struct guard *guard, const char *path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    cleanup_fd int file = host_open(path, O_PATH);
+    cleanup_fd int file = route_open(AT_FDCWD, path, O_PATH);
     if (file < 0)
         return errno != ENOENT;
     cleanup_fd int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -88,7 +88,7 @@ static int wait_for_bind(struct guard *guard, const char *path)
     cleanup_free char *parent = path_parent(path);
     if (!parent)
         return error_memory(&guard->error);
-    cleanup_fd int fd = host_open(parent, O_RDONLY | O_DIRECTORY);
+    cleanup_fd int fd = route_open(AT_FDCWD, parent, O_RDONLY | O_DIRECTORY);
     if (fd >= 0)
         (void)getdents64(fd, entry, sizeof entry);
     return 0;

@@ -9,63 +9,25 @@
 enum {
     /* About 25,000 names. Each mount has a name, so this bounds the mounts too. */
     STORED_LIMIT = 4 << 20,
-    LINK_LIMIT = 40,
 };
 
-/* One rule on its way through links. */
-struct trail {
-    const struct rule *rule;
-    unsigned links;
-    bool planted; /* the sandbox could have made one of them */
-};
-
-static int visit(struct guard *guard, const char *path, struct trail trail);
-
-int host_open(const char *path, int flags)
-{
-    return open_plainly(AT_FDCWD, path, flags);
-}
-
-static bool is_missing(void)
-{
-    return errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ENAMETOOLONG;
-}
-
-const struct view_mount *next_place(const struct guard *guard, const char *path, size_t *cursor,
-                                    char place[PATH_MAX])
-{
-    while (*cursor <= guard->aliases.count) {
-        const struct view_mount *alias = *cursor ? guard->aliases.items[*cursor - 1] : NULL;
-        ++*cursor;
-        if (alias && !path_below(alias->source, path))
-            continue;
-        if (snprintf(place, PATH_MAX, "%s%s", alias ? alias->path : "",
-                     path + (alias ? strlen(alias->source) : 0)) >= PATH_MAX)
-            continue;
-        const struct view_mount *mount = view_find(guard->view, place);
-        if (mount && (alias ? mount == alias
-                            : mount->source && mount->kind != MOUNT_PRIVATE &&
-                                  text_equal(mount->source, mount->path)))
-            return mount;
-    }
-    return NULL;
-}
+static int visit(struct guard *guard, const char *path, const struct rule *rule, bool follow);
 
 bool is_visible(const struct guard *guard, const char *path)
 {
-    char place[PATH_MAX];
-    size_t cursor = 0;
-    return next_place(guard, path, &cursor, place) != NULL;
+    return view_shows_host(view_find(guard->view, path));
 }
 
 bool is_writable(const struct guard *guard, const char *path)
 {
-    char place[PATH_MAX];
-    size_t cursor = 0;
-    const struct view_mount *mount = NULL;
-    while ((mount = next_place(guard, path, &cursor, place)) && !mount->writable)
-        continue;
-    return mount != NULL;
+    const struct view_mount *mount = view_find(guard->view, path);
+    return view_shows_host(mount) && mount->writable;
+}
+
+bool is_movable(const struct guard *guard, const char *path)
+{
+    const struct view_mount *mount = view_above(guard->view, path);
+    return view_shows_host(mount) && mount->writable;
 }
 
 void *remember(struct guard *guard, struct table *table, const char *key, size_t size)
@@ -106,6 +68,26 @@ int spot_watch(struct guard *guard, const char *directory, int fd)
     return watches_add(&guard->watches, directory, fd, &guard->error);
 }
 
+int spot_unreadable(struct guard *guard, const char *path)
+{
+    if (!route_is_dead_end(errno))
+        return error_errno(&guard->error, "cannot examine %s", path);
+    if (errno != EACCES || guard->running)
+        return 0;
+    cleanup_route struct route route = {0};
+    if (route_follow(&route, path, &guard->error) < 0)
+        return -1;
+    /* What is shut is the last part of the path that can be seen at all. */
+    for (char *slash; lstat(route.real, &route.status) < 0; *slash = '\0')
+        if (!(slash = strrchr(route.real, '/')))
+            return 0;
+    if (route.status.st_uid != geteuid() || !is_writable(guard, route.real))
+        return 0;
+    return error_set(&guard->error,
+                     "cannot look into %s for what to hide or protect; run `chmod u+rX` on it",
+                     route.real);
+}
+
 int spot_watch_parents(struct guard *guard, const char *path)
 {
     struct prefixes parent;
@@ -118,10 +100,8 @@ int spot_watch_parents(struct guard *guard, const char *path)
         spot->watched_in = guard->pass;
         if (!is_visible(guard, parent.text))
             continue;
-        cleanup_fd int fd = host_open(parent.text, O_RDONLY | O_DIRECTORY);
-        if (fd < 0 && !is_missing() && errno != ELOOP)
-            return error_errno(&guard->error, "cannot watch %s", parent.text);
-        if (fd >= 0 && spot_watch(guard, parent.text, fd) < 0)
+        cleanup_fd int fd = route_open(AT_FDCWD, parent.text, O_RDONLY | O_DIRECTORY);
+        if ((fd < 0 ? spot_unreadable(guard, parent.text) : spot_watch(guard, parent.text, fd)) < 0)
             return -1;
     }
     return 0;
@@ -132,58 +112,40 @@ static bool touches_system(const struct guard *guard, const char *path)
 {
     for (size_t i = 0; i < guard->view->mounts.count; i++) {
         const struct view_mount *mount = guard->view->mounts.items[i];
-        if (mount->kind == MOUNT_SYSTEM && mount->source &&
-            (path_below(mount->source, path) || path_below(path, mount->source)))
+        if (mount->kind == MOUNT_SYSTEM &&
+            (path_below(mount->path, path) || path_below(path, mount->path)))
             return !rules_standing(guard, path).granted;
     }
     return false;
 }
 
-/* Pins a link, and passes the rule on to where it leads. `rest` is empty or starts with a slash. */
-static int follow_link(struct guard *guard, const char *link, const char *target, const char *rest,
-                       struct trail trail)
+/* Pins the links in a path, and passes the rule on to where they lead. */
+static int follow_links(struct guard *guard, const char *path, const struct rule *rule)
 {
-    struct spot *spot = spot_add(guard, link);
-    if (!spot || spot_queue(guard, link) < 0)
+    cleanup_route struct route route = {0};
+    if (route_follow(&route, path, &guard->error) < 0)
         return -1;
-    spot->is_link = true;
-    trail.planted = trail.planted || is_writable(guard, link);
-    cleanup_free char *parent = path_parent(link);
-    cleanup_free char *joined = text_format("%s%s", target, rest);
-    cleanup_free char *next = parent && joined ? path_clean(parent, joined) : NULL;
-    if (!next)
-        return error_memory(&guard->error);
-    if (++trail.links > LINK_LIMIT ||
-        ((trail.planted || !trail.rule->firm) && touches_system(guard, next)))
-        return 0;
-    return visit(guard, next, trail);
-}
-
-static int follow_first_link(struct guard *guard, const char *path, struct trail trail)
-{
-    char target[PATH_MAX];
-    struct prefixes prefix;
-    for (prefixes_start(&prefix, path); prefixes_next(&prefix);) {
-        ssize_t length = readlink(prefix.text, target, sizeof target - 1);
-        if (length >= 0) {
-            target[length] = '\0';
-            return follow_link(guard, prefix.text, target, path + prefix.length, trail);
-        }
-        if (errno != EINVAL)
-            return is_missing() || errno == ELOOP
-                       ? 0
-                       : error_errno(&guard->error, "cannot examine %s", prefix.text);
+    bool is_trusted = rule->firm;
+    for (size_t i = 0; i < route.links.count; i++) {
+        const char *link = route.links.items[i];
+        struct spot *spot = spot_add(guard, link);
+        if (!spot || spot_queue(guard, link) < 0 || spot_watch_parents(guard, link) < 0)
+            return -1;
+        spot->is_link = true;
+        is_trusted = is_trusted && !is_writable(guard, link);
     }
-    return 0;
+    if (!is_trusted && touches_system(guard, route.real))
+        return 0;
+    return visit(guard, route.real, rule, false);
 }
 
 /* A hook is often a link to a script in the work tree, and a key one into a dotfiles repository. */
-static int follow_links_in(struct guard *guard, const char *directory, struct trail trail)
+static int follow_links_in(struct guard *guard, const char *directory, const struct rule *rule)
 {
     struct dirent **entries = NULL;
     int count = scandir(directory, &entries, NULL, NULL);
     if (count < 0)
-        return is_missing() ? 0 : error_errno(&guard->error, "cannot list %s", directory);
+        return spot_unreadable(guard, directory);
     int result = 0;
     for (int i = 0; i < count; i++) {
         cleanup_free struct dirent *entry = entries[i];
@@ -194,7 +156,7 @@ static int follow_links_in(struct guard *guard, const char *directory, struct tr
         if (!link)
             result = error_memory(&guard->error);
         else if (stat(link, &status) < 0 || !S_ISDIR(status.st_mode))
-            result = follow_first_link(guard, link, trail);
+            result = follow_links(guard, link, rule);
     }
     free(entries);
     return result;
@@ -248,39 +210,42 @@ static int greet(struct guard *guard, const char *path, struct spot *spot, const
     return is_news ? covers_warn(guard, path, rule) : 0;
 }
 
-static int visit(struct guard *guard, const char *path, struct trail trail)
+/* Without `follow` the path was resolved a moment ago: a link in it is new, and has its event. */
+static int visit(struct guard *guard, const char *path, const struct rule *rule, bool follow)
 {
-    const struct rule *rule = trail.rule;
-    struct stat status;
+    struct stat status = {0};
     struct spot *spot = attach(guard, path, rule);
     if (!spot)
         return -1;
-    cleanup_fd int fd = host_open(path, O_PATH);
+    cleanup_fd int fd = route_open(AT_FDCWD, path, O_PATH | O_NOFOLLOW);
     if (fd < 0 && errno == ELOOP)
-        return follow_first_link(guard, path, trail);
+        return follow ? follow_links(guard, path, rule) : 0;
+    /* If the sandbox has shut a parent to keep the guard out, the mounting child still gets in. */
     if (fd < 0 && errno == EACCES && guard->running)
-        status.st_mode = S_IFREG; /* The sandbox may have shut a parent to keep the guard out. */
-    else if (fd < 0 || fstat(fd, &status) < 0)
-        return is_missing() ? 0 : error_errno(&guard->error, "cannot examine %s", path);
+        return enforce(guard, path, spot, rule, &status) < 0 ? -1 : 0;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return spot_unreadable(guard, path);
     bool is_first = !spot->seen;
+    if (S_ISLNK(status.st_mode) && greet(guard, path, spot, rule) < 0)
+        return -1;
     if (S_ISLNK(status.st_mode))
-        return greet(guard, path, spot, rule) < 0 ? -1 : follow_first_link(guard, path, trail);
+        return follow ? follow_links(guard, path, rule) : 0;
     int applies = enforce(guard, path, spot, rule, &status);
-    if (applies <= 0 || fd < 0)
-        return applies < 0 ? -1 : 0;
+    if (applies <= 0)
+        return applies;
     if (greet(guard, path, spot, rule) < 0)
         return -1;
     bool has_links = is_first && S_ISDIR(status.st_mode) && !rule->firm &&
                      (rule->secret || rule->runs_later) &&
                      !(spot->mount && spot->mount->kind == MOUNT_GRANT);
-    return has_links ? follow_links_in(guard, path, trail) : 0;
+    return has_links ? follow_links_in(guard, path, rule) : 0;
 }
 
 int spot_name(struct guard *guard, const char *path, const struct rule *rule)
 {
     if (rule->cover == COVER_READ_ONLY && !guard->writes)
         return attach(guard, path, rule) ? 0 : -1;
-    return visit(guard, path, (struct trail){.rule = rule});
+    return visit(guard, path, rule, true);
 }
 
 /* Only the host can have replaced a config that was protected, so the new one is taken on trust. */
@@ -309,8 +274,12 @@ int spot_revisit(struct guard *guard, const char *path)
     struct spot *spot = table_find(&guard->spots, path);
     if (spot) {
         spot->changed = true;
-        if (spot->watched_in == 0)
+        /* A link may lie on the way to any path. */
+        if (spot->is_link)
+            path = "/";
+        else if (spot->watched_in == 0)
             return revisit_one(guard, path, spot);
+        spot->is_link = false;
     } else if (!path_is_root(path)) {
         return 0;
     }

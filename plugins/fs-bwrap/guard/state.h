@@ -1,5 +1,5 @@
 /*
- * What the guard's files share. The guard reasons in the host's paths:
+ * What the guard's files share. The sandbox has each file of the host under the host's own path.
  *
  *   rules.c    turns the policy, the items and the built-in table into rules, and judges paths
  *   search.c   walks the grants for names that a rule matches; git.c and sockets.c help
@@ -19,6 +19,7 @@
 #include "plugins/fs-bwrap/guard.h"
 #include "plugins/fs-bwrap/guard/mounts.h"
 #include "plugins/fs-bwrap/guard/watches.h"
+#include "plugins/fs-bwrap/plan/route.h"
 
 enum subject {
     SUBJECT_ANY,
@@ -41,7 +42,7 @@ struct rule {
 struct spot {
     const struct rule *hide;
     const struct rule *protect;
-    const struct view_mount *mount; /* the mount whose source this is */
+    const struct view_mount *mount; /* the mount at this very path */
     const char *repository;         /* for a git config: the work tree to survey when it changes */
     uint64_t watched_in; /* for a directory above a spot: the last pass that watched it */
     int depth;           /* above zero where a search starts: the levels that it lists */
@@ -66,10 +67,9 @@ struct guard {
     const struct warden_host *host;
     const struct view *view;
     char *home;
-    struct rule *rows;   /* one for each of secrets[] */
-    struct list named;   /* of struct rule: deny paths and items */
-    struct list globs;   /* of struct rule */
-    struct list aliases; /* the mounts whose path differs from their source */
+    struct rule *rows; /* one for each of secrets[] */
+    struct list named; /* of struct rule: deny paths and items */
+    struct list globs; /* of struct rule */
     struct list owned;
     struct list git_hooks; /* core.hooksPath of the user and of the system */
     bool initials[256];    /* the first bytes of the names that a search looks for */
@@ -117,17 +117,11 @@ struct guard_verdict rules_judge(const struct guard *guard, const char *path);
 
 /* spots.c */
 
-/* Opens a path of the host without following any link. */
-int host_open(const char *path, int flags);
-/*
- * Steps through the places at which the sandbox has this path of the host. Start with a `cursor`
- * of zero. Returns the mount that holds the next place, or NULL.
- */
-const struct view_mount *next_place(const struct guard *guard, const char *path, size_t *cursor,
-                                    char place[PATH_MAX]);
 bool is_visible(const struct guard *guard, const char *path);
 /* Whether a grant makes it writable, whatever covers it. */
 bool is_writable(const struct guard *guard, const char *path);
+/* Whether it lies in a directory that a grant makes writable. */
+bool is_movable(const struct guard *guard, const char *path);
 /* table_add() within the guard's bound on memory. NULL after an error. */
 void *remember(struct guard *guard, struct table *table, const char *key, size_t size) MUST_CHECK;
 struct spot *spot_add(struct guard *guard, const char *path) MUST_CHECK;
@@ -135,6 +129,12 @@ int spot_queue(struct guard *guard, const char *path) MUST_CHECK;
 /* Watches the directory behind `fd`, unless this is a dry run. */
 int spot_watch(struct guard *guard, const char *directory, int fd) MUST_CHECK;
 int spot_watch_parents(struct guard *guard, const char *path) MUST_CHECK;
+/*
+ * Call it when a path that decides the covers cannot be opened, with errno set. What is missing or
+ * another user's is no error. What an earlier run may have shut with chmod, to open it up again
+ * once the guard has passed it by, is one.
+ */
+int spot_unreadable(struct guard *guard, const char *path) MUST_CHECK;
 /* Puts a path under a rule. It need not exist, and may hold links. */
 int spot_name(struct guard *guard, const char *path, const struct rule *rule) MUST_CHECK;
 /* Looks again at a path that is known, and at the known paths below it. */
