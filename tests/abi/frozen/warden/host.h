@@ -1,0 +1,130 @@
+/* The services that Warden hands to a plugin. */
+#ifndef WARDEN_HOST_H
+#define WARDEN_HOST_H
+
+#include <warden/event.h>
+#include <warden/item.h>
+
+/* Results of callbacks and services. */
+#define WARDEN_OK 0
+#define WARDEN_ERROR (-1)
+#define WARDEN_NOT_EXECUTABLE (-2) /* the spawner cannot execute the command: exit 126 */
+#define WARDEN_NOT_FOUND (-3)      /* the spawner cannot find the command: exit 127 */
+
+/* Nothing will be launched (`check`, `why`, `doctor`): validate, but create and contact nothing. */
+#define WARDEN_RUN_DRY 0x1u
+/* `warden trace`: also report what is allowed, as WARDEN_EVENT_DETAIL. */
+#define WARDEN_RUN_TRACE 0x2u
+
+/* What is being run. Strings are UTF-8 on Windows, and paths are absolute. */
+struct warden_run {
+    uint32_t size;
+    uint32_t flags; /* WARDEN_RUN_* */
+    const char *id;
+    const char *server;             /* the policy's name */
+    const char *const *command;     /* ends with NULL; may be empty in a dry run */
+    const char *const *environment; /* the caller's, as NAME=VALUE; ends with NULL */
+    const char *directory;          /* where the command starts */
+    const char *home;
+    const char *policy_path;      /* with links resolved; NULL without a policy file */
+    const char *state_directory;  /* Warden's own; may not exist yet */
+    const char *helper_directory; /* the installed helper programs */
+    const char *version;          /* Warden's */
+};
+
+/*
+ * One entry of the policy. A list gives one rule for each element.
+ *
+ *   key                                    value
+ *   filesystem.read  .write  .deny         an absolute path; a glob in `deny` that starts with
+ *                                          two stars stays as written
+ *   network.allow  .deny  .listen          as written
+ *   env.allow                              a name or a pattern
+ *   env.set                                NAME=VALUE
+ *   limits.memory_mb  .processes           a positive decimal number
+ *   audit.files                            "opens" or "all"; "off" is there too, already claimed
+ *   filesystem.default  network.default    "deny": the implied denial of all that is not granted
+ *   env.default  process.default
+ */
+struct warden_rule {
+    uint32_t size;
+    uint32_t reserved;
+    const char *key;
+    const char *value;
+    const char *text;   /* the value as the user wrote it */
+    const char *origin; /* for people: "policy.yaml:7:5", "--read" or "default" */
+};
+
+/* A registration with the supervisor's loop. */
+struct warden_watch;
+
+/*
+ * Each plugin instance has its own table. The table and all that it returns stay valid until the
+ * plugin's `close` has returned. Call a service on the supervisor's thread, unless it says "any
+ * thread".
+ */
+struct warden_host {
+    uint32_t size; /* see WARDEN_HAS */
+    uint16_t abi_major;
+    uint16_t abi_minor;
+    const struct warden_run *run;
+
+    /* The `index`th rule with this key, in the policy's order; NULL past the last. */
+    const struct warden_rule *(*rule)(const struct warden_host *host, const char *key,
+                                      size_t index);
+    /* Promises to enforce the rule. A rule that no required plugin claims refuses the launch. */
+    void (*claim)(const struct warden_host *host, const struct warden_rule *rule);
+    /*
+     * The `index`th value of one of this sink's `options`; NULL past the last. Nested names are
+     * joined with dots. An option that the sink has not asked for by the end of `plan` is an error.
+     */
+    const struct warden_rule *(*option)(const struct warden_host *host, const char *name,
+                                        size_t index);
+
+    /*
+     * Says why the current callback fails, at the position of `rule` unless that is NULL. Call it
+     * again for each further problem. Returns WARDEN_ERROR. Any thread.
+     */
+    int (*error)(const struct warden_host *host, const struct warden_rule *rule,
+                 const char *message);
+    /* Tells the user on stderr, and goes on. `rule` may be NULL. Any thread. */
+    void (*notice)(const struct warden_host *host, const struct warden_rule *rule,
+                   const char *message);
+    /*
+     * Reports that the plugin can no longer do its job. If it is required, the sandbox is killed
+     * or never released. Any thread.
+     */
+    void (*fail)(const struct warden_host *host, const char *message);
+    /*
+     * Publishes an event, which is copied. On a plugin's own thread this waits while a required
+     * sink is behind. After WARDEN_ERROR the run is already being stopped. Any thread.
+     */
+    int (*emit)(const struct warden_host *host, const struct warden_event *event);
+
+    /* Adds an item to the launch plan. It is not copied: keep it unchanged until `close`. */
+    int (*add)(const struct warden_host *host, const struct warden_item *item);
+    /* The `index`th item of this type, which the caller hereby honours; NULL past the last. */
+    const struct warden_item *(*take)(const struct warden_host *host, const char *type,
+                                      size_t index);
+
+    /*
+     * Calls `callback` on the supervisor's thread whenever the descriptor is readable, or once when
+     * the Windows handle is signalled. NULL on failure.
+     */
+    struct warden_watch *(*watch)(const struct warden_host *host, warden_handle handle,
+                                  void (*callback)(void *context), void *context);
+    /* Calls `callback` on the supervisor's thread at this interval. NULL on failure. */
+    struct warden_watch *(*timer)(const struct warden_host *host, uint32_t milliseconds,
+                                  void (*callback)(void *context), void *context);
+    /* Ends a watch or a timer, also from its own callback. The rest end before any `close`. */
+    void (*cancel)(const struct warden_host *host, struct warden_watch *watch);
+
+    /* The spawner reports that the command has ended: with its exit code, or 128 + the signal. */
+    void (*exited)(const struct warden_host *host, int32_t status);
+};
+
+/* Whether a struct from the other side of the ABI is new enough to have `member`. */
+#define WARDEN_HAS(type, pointer, member) \
+    ((pointer)->size >= offsetof(type, member) + sizeof((pointer)->member))
+
+#endif
