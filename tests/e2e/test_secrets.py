@@ -166,6 +166,23 @@ def test_a_folder_that_cannot_be_searched_is_hidden_whole(box, mode):
     assert (inside.read("api/.env"), inside.read("other")) == ("ENOENT", "text")
 
 
+def test_a_tree_too_deep_for_a_glob_is_hidden(box):
+    names = ["d/" * 150 + "plain", "d/" * 210 + "k.pem", "/".join(["n" * 240] * 16) + "/k.pem"]
+    fill(box, *names)
+    inside = Inside(box, files(write=["."], deny=["**/*.pem"]))
+    assert [inside.read(name) for name in names] == ["text", "ENOENT", "ENOENT"]
+
+
+def test_a_secret_that_the_sandbox_makes_is_hidden_but_no_denial(box):
+    inside = Inside(box, PROJECT)
+    assert (why(box, "write", ".env"), why(box, "read", ".env")) == (True, False)
+    assert inside.write(".env") == "written"
+    inside.settle()
+    assert inside.read(".env") == "EACCES"
+    inside.finish()
+    assert box.records(action="write", resource=str(box.path(".env"))) == []
+
+
 def test_another_users_closed_folder_is_no_error(root_box):
     fill(root_box, "theirs/.env", "mine")
     os.chown(root_box.path("theirs"), 1, 1)

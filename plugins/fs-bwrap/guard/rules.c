@@ -54,6 +54,7 @@ static char *resolve_glob(const char *glob)
 
 static int load_rows(struct guard *guard)
 {
+    guard->initials['.'] = true; /* for .git */
     guard->rows = list_new(&guard->owned, secret_count * sizeof *guard->rows);
     for (size_t i = 0; guard->rows && i < secret_count; i++) {
         const struct secret *row = &secrets[i];
@@ -190,8 +191,7 @@ static void lift(const struct rule **slot)
         *slot = NULL;
 }
 
-/* Takes the standing one level down, to `path`. */
-static void descend(struct standing *standing, const char *path, const struct spot *spot)
+void rules_descend(struct standing *standing, const char *path, const struct spot *spot)
 {
     standing->in_dependencies = standing->in_dependencies || secret_skips(path_name(path));
     standing->depth = standing->in_dependencies || standing->depth == 0 ? 0 : standing->depth - 1;
@@ -216,7 +216,7 @@ struct standing rules_standing(const struct guard *guard, const char *path)
     struct standing standing = {0};
     struct prefixes prefix;
     for (prefixes_start(&prefix, path); prefixes_next(&prefix);)
-        descend(&standing, prefix.text, table_find(&guard->spots, prefix.text));
+        rules_descend(&standing, prefix.text, table_find(&guard->spots, prefix.text));
     return standing;
 }
 
@@ -248,7 +248,7 @@ static struct standing foreseen_standing(const struct guard *guard, const char *
     for (prefixes_start(&prefix, path); prefixes_next(&prefix);) {
         const struct spot *spot = table_find(&guard->spots, prefix.text);
         foresee(guard, &standing, &prefix, spot, visible);
-        descend(&standing, prefix.text, spot);
+        rules_descend(&standing, prefix.text, spot);
     }
     return standing;
 }

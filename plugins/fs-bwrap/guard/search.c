@@ -7,6 +7,10 @@
 #include "lib/text.h"
 #include "plugins/fs-bwrap/guard/state.h"
 
+enum {
+    NESTING_LIMIT = 200 /* each level holds a descriptor */
+};
+
 static const struct rule unsearchable = {
     .cover = COVER_HIDDEN,
     .reason = "hidden by default: a folder that cannot be searched for secrets",
@@ -18,16 +22,21 @@ static const struct {
     const char *prefix;
 } moved_folders[] = {{"XDG_CONFIG_HOME", ".config/"}, {"XDG_DATA_HOME", ".local/share/"}};
 
+/* A directory that is being searched. */
 struct walk {
     struct guard *guard;
-    struct list pending;      /* the directories still to list */
-    struct standing standing; /* of the directory being listed */
-    bool whole;               /* every starting point is in `pending` already */
+    int fd; /* AT_FDCWD above the first directory */
+    unsigned nesting;
+    bool whole; /* every starting point gets a walk of its own */
+    struct standing standing;
+    struct list children; /* the paths of the directories in it that are still to search */
 };
+
+static int search_children(struct walk *walk, int result);
 
 static int inspect_built_in(struct guard *guard, const char *path, unsigned char type)
 {
-    static const char *const marks_of_git[] = {"HEAD", "objects", "refs", "hooks", NULL};
+    static const char *const marks_of_git[] = {"objects", "refs", "hooks", NULL};
     const char *name = path_name(path);
     const struct rule *row = rules_row(guard, path, type == DT_DIR);
     if (row)
@@ -56,24 +65,31 @@ static int inspect(struct walk *walk, const char *path, unsigned char type)
         return -1;
     if (type != DT_DIR || (walk->standing.depth <= 1 && guard->globs.count == 0))
         return 0;
-    const struct spot *spot = table_find(&guard->spots, path);
-    if (walk->whole && spot && (spot->mount || spot->depth > 0))
-        return 0;
-    return list_add_text(&walk->pending, path) < 0 ? error_memory(&guard->error) : 0;
+    return list_add_text(&walk->children, path) < 0 ? error_memory(&guard->error) : 0;
 }
 
-/* 1 with errno if the directory cannot be read to its end. */
-static int list_entries(struct walk *walk, const char *directory, int fd)
+/* Most entries are files that their first byte rules out. */
+static bool is_plain(const struct guard *guard, const struct dirent64 *entry)
+{
+    const char *name = entry->d_name;
+    if (entry->d_type == DT_REG || entry->d_type == DT_LNK)
+        return guard->globs.count == 0 && !guard->initials[(unsigned char)*name];
+    return text_equal(name, ".") || text_equal(name, "..");
+}
+
+/* 1 with errno if the directory cannot be read to its end. Its buffers stay out of the recursion.
+ */
+__attribute__((noinline)) static int list_entries(struct walk *walk, const char *directory)
 {
     _Alignas(struct dirent64) char entries[32768];
     char path[PATH_MAX];
     char *name = stpcpy(stpcpy(path, directory), "/");
     ssize_t length = 0;
-    while ((length = getdents64(fd, entries, sizeof entries)) > 0)
+    while ((length = getdents64(walk->fd, entries, sizeof entries)) > 0)
         for (const char *next = entries; next < entries + length;) {
             const struct dirent64 *entry = (const void *)next;
             next += entry->d_reclen;
-            if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") ||
+            if (is_plain(walk->guard, entry) ||
                 !memccpy(name, entry->d_name, '\0', (size_t)(path + sizeof path - name)))
                 continue;
             if (inspect(walk, path, entry->d_type) < 0)
@@ -107,37 +123,56 @@ static int shut_out(struct guard *guard, const char *directory)
     return is_own || access(directory, X_OK) == 0 ? spot_name(guard, directory, &unsearchable) : 0;
 }
 
-static int list_directory(struct walk *walk, const char *directory)
+static bool is_start(const struct spot *spot)
 {
-    struct guard *guard = walk->guard;
-    walk->standing = rules_standing(guard, directory);
-    if (walk->standing.hide ||
-        (walk->standing.depth == 0 &&
-         !rules_glob_below(guard, directory, walk->standing.granted)) ||
-        !is_visible(guard, directory))
-        return 0;
+    return spot->mount ? spot->mount->is_directory : spot->depth > 0;
+}
+
+static int open_directory(const struct walk *parent, const char *directory)
+{
+    char inside[PATH_MAX];
+    if (parent->nesting >= NESTING_LIMIT || strlen(directory) + NAME_MAX + 2 >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
     /* The final dot takes the right to enter, as well as the right to list. */
-    char inside[PATH_MAX - NAME_MAX];
-    errno = ENAMETOOLONG;
-    cleanup_fd int fd = snprintf(inside, sizeof inside, "%s/.", directory) < (int)sizeof inside
-                            ? route_open(AT_FDCWD, inside, O_RDONLY | O_DIRECTORY)
-                            : -1;
+    (void)stpcpy(stpcpy(inside, parent->fd == AT_FDCWD ? directory : path_name(directory) - 1),
+                 "/.");
+    return route_open(parent->fd, inside, O_RDONLY | O_DIRECTORY);
+}
+
+static int search_directory(const struct walk *parent, const char *directory,
+                            struct standing standing)
+{
+    struct guard *guard = parent->guard;
+    if (standing.hide ||
+        (standing.depth == 0 && !rules_glob_below(guard, directory, standing.granted)))
+        return 0;
+    cleanup_fd int fd = open_directory(parent, directory);
     if (fd < 0)
         return shut_out(guard, directory);
     /* The watch comes first, so that a name is either listed or reported. */
-    if (!walk->standing.in_dependencies && spot_watch(guard, directory, fd) < 0)
+    if (!standing.in_dependencies && spot_watch(guard, directory, fd) < 0)
         return -1;
-    int result = list_entries(walk, directory, fd);
-    return result > 0 ? shut_out(guard, directory) : result;
+    struct walk walk = {guard, fd, parent->nesting + 1, parent->whole, standing};
+    int result = list_entries(&walk, directory);
+    return search_children(&walk, result > 0 ? shut_out(guard, directory) : result);
 }
 
-static int finish_walk(struct walk *walk, int result)
+/* Frees the list, and searches it unless `result` is a failure already. */
+static int search_children(struct walk *walk, int result)
 {
-    while (result == 0 && walk->pending.count > 0) {
-        cleanup_free char *directory = list_remove(&walk->pending, walk->pending.count - 1);
-        result = list_directory(walk, directory);
+    for (size_t i = 0; result == 0 && i < walk->children.count; i++) {
+        const char *path = walk->children.items[i];
+        const struct spot *spot = table_find(&walk->guard->spots, path);
+        const struct view_mount *mount = table_find(&walk->guard->view->by_path, path);
+        if ((walk->whole && spot && is_start(spot)) || (mount && !view_shows_host(mount)))
+            continue;
+        struct standing standing = walk->standing;
+        rules_descend(&standing, path, spot);
+        result = search_directory(walk, path, standing);
     }
-    list_free(&walk->pending);
+    list_free(&walk->children);
     return result;
 }
 
@@ -146,12 +181,12 @@ int search_new(struct guard *guard, const char *path, bool is_directory)
     cleanup_free char *parent = path_parent(path);
     if (!parent)
         return error_memory(&guard->error);
-    struct walk walk = {.guard = guard, .standing = rules_standing(guard, parent)};
+    struct walk walk = {.guard = guard, .fd = AT_FDCWD, .standing = rules_standing(guard, parent)};
     if (spot_revisit(guard, path) < 0)
         return -1;
     return walk.standing.hide
                ? 0
-               : finish_walk(&walk, inspect(&walk, path, is_directory ? DT_DIR : DT_UNKNOWN));
+               : search_children(&walk, inspect(&walk, path, is_directory ? DT_DIR : DT_UNKNOWN));
 }
 
 static int name_below(struct guard *guard, const char *base, const char *rest,
@@ -197,29 +232,43 @@ static int look_above(struct guard *guard, const struct view_mount *mount)
     return 0;
 }
 
-static int start_at(struct walk *walk, const char *path, const struct spot *spot)
+static int look_at_mount(struct guard *guard, const struct view_mount *mount)
 {
-    struct guard *guard = walk->guard;
-    if (spot->mount && (look_above(guard, spot->mount) < 0 || spot_queue(guard, path) < 0 ||
-                        (!spot->mount->writable && is_movable(guard, path) &&
-                         spot_watch_parents(guard, path) < 0)))
+    if (!view_shows_host(mount))
+        return 0;
+    if (look_above(guard, mount) < 0 || spot_queue(guard, mount->path) < 0)
         return -1;
-    bool is_start = spot->mount ? spot->mount->is_directory : spot->depth > 0;
-    return is_start && list_add_text(&walk->pending, path) < 0 ? error_memory(&guard->error) : 0;
+    return !mount->writable && is_movable(guard, mount->path)
+               ? spot_watch_parents(guard, mount->path)
+               : 0;
+}
+
+static int look_up_names(struct guard *guard)
+{
+    if (guard->writes && git_survey_user(guard) < 0)
+        return -1;
+    for (size_t i = 0; i < guard->named.count; i++) {
+        const struct rule *rule = guard->named.items[i];
+        if (spot_name(guard, rule->pattern, rule) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < guard->view->mounts.count; i++)
+        if (look_at_mount(guard, guard->view->mounts.items[i]) < 0)
+            return -1;
+    return look_up_home(guard);
 }
 
 int search_all(struct guard *guard)
 {
-    struct walk walk = {.guard = guard, .whole = true};
-    int result = guard->writes ? git_survey_user(guard) : 0;
-    for (size_t i = 0; result == 0 && i < guard->named.count; i++) {
-        const struct rule *rule = guard->named.items[i];
-        result = spot_name(guard, rule->pattern, rule);
-    }
-    if (result == 0)
-        result = look_up_home(guard);
-    for (size_t i = 0; result == 0 && i < table_count(&guard->spots); i++)
-        result = start_at(&walk, table_key(&guard->spots, i), table_value(&guard->spots, i));
+    const struct walk top = {.guard = guard, .fd = AT_FDCWD, .whole = true};
+    if (look_up_names(guard) < 0)
+        return -1;
     guard->searched = true;
-    return finish_walk(&walk, result) < 0 ? -1 : sockets_survey(guard);
+    for (size_t i = 0; i < table_count(&guard->spots); i++) {
+        const char *path = table_key(&guard->spots, i);
+        if (is_start(table_value(&guard->spots, i)) && is_visible(guard, path) &&
+            search_directory(&top, path, rules_standing(guard, path)) < 0)
+            return -1;
+    }
+    return sockets_survey(guard);
 }

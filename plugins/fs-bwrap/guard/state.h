@@ -111,6 +111,8 @@ const struct rule *rules_row(const struct guard *guard, const char *path, bool i
 const struct rule *rules_glob(const struct guard *guard, const char *path, bool granted);
 /* Whether a deny glob could match below this directory. */
 bool rules_glob_below(const struct guard *guard, const char *directory, bool granted);
+/* Takes a standing one level down, to `path`. `spot` may be NULL. */
+void rules_descend(struct standing *standing, const char *path, const struct spot *spot);
 struct standing rules_standing(const struct guard *guard, const char *path);
 /* As guard_judge(), without the lock. */
 struct guard_verdict rules_judge(const struct guard *guard, const char *path);
