@@ -100,8 +100,8 @@ static int spawn(void *state)
         return report(self);
     self->namespaces = (struct warden_namespaces){
         .item = {sizeof self->namespaces, WARDEN_ITEM_OFFER, WARDEN_ITEM_NAMESPACES},
-        .user = self->launch.user_ns,
-        .network = self->launch.network_ns,
+        .user = self->launch.network.user_ns,
+        .network = self->launch.network.network_ns,
     };
     return self->host->add(self->host, &self->namespaces.item);
 }
@@ -111,13 +111,16 @@ static int spawn(void *state)
 static int attach(void *state)
 {
     struct instance *self = state;
+    struct launch *launch = &self->launch;
+    struct budget_settings limits = budget_settings(self->budget);
     cleanup_list struct list environment = {0};
     cleanup_buffer struct buffer observer = {0};
     if (plugin_take_environment(self->host, &environment) < 0 ||
         observer_filter(self->observer, &observer) < 0)
         return WARDEN_ERROR;
-    if (launch_send_command(&self->launch, &environment, budget_settings(self->budget), &observer,
-                            &self->error) < 0)
+    if (launch_send_command(launch, &environment, limits, &observer, &self->error) < 0 ||
+        fittings_gather(&launch->fittings, &self->plan.view, launch->network.user_ns,
+                        &self->error) < 0)
         return report(self);
     return guard_search(self->guard);
 }
@@ -131,12 +134,15 @@ static int release(void *state)
 {
     struct instance *self = state;
     const struct sandbox *sandbox = &self->launch.sandbox;
-    cleanup_fd int listener = -1;
-    if (launch_await(&self->launch, &self->plan.view, &listener, &self->error) < 0)
+    int listener = -1;
+    if (launch_await(&self->launch, &self->error) < 0)
         return report(self);
     if (guard_apply(self->guard, sandbox) < 0 ||
-        budget_apply(self->budget, sandbox, stop, &self->launch) < 0 ||
-        observer_start(self->observer, sandbox, steal_fd(&listener)) < 0)
+        budget_apply(self->budget, sandbox, stop, &self->launch) < 0)
+        return WARDEN_ERROR;
+    if (launch_await_filters(&self->launch, &listener, &self->error) < 0)
+        return report(self);
+    if (observer_start(self->observer, sandbox, listener) < 0)
         return WARDEN_ERROR;
     return launch_go(&self->launch, &self->error) < 0 ? report(self) : WARDEN_OK;
 }

@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "lib/path.h"
+
 /* The longest match among the first `length` bytes of `path`. */
 static const struct view_mount *find_prefix(const struct view *view, const char *path,
                                             size_t length)
@@ -101,6 +103,23 @@ const char *view_link(const struct view *view, const char *path)
     return part && part->form == FORM_LINK && is_needed(view, part) ? part->source : NULL;
 }
 
+/* Small things that every sandbox has, unless bubblewrap has to build something inside one. */
+static void choose_fittings(struct view *view)
+{
+    for (size_t i = 0; i < view->steps.count; i++) {
+        struct view_mount *step = view->steps.items[i];
+        struct view_mount *outer = (struct view_mount *)view_above(view, step->path);
+        for (struct view_mount *around = outer; around;
+             around = (struct view_mount *)view_above(view, around->path))
+            around->is_fitting = false;
+        if (step->form == FORM_COPY)
+            step->is_fitting = !outer;
+        else if (step->form == FORM_BIND && step->is_directory)
+            step->is_fitting = step->kind == MOUNT_PRIVATE ||
+                               (step->kind == MOUNT_SYSTEM && path_below("/etc", step->path));
+    }
+}
+
 int view_finish(struct view *view)
 {
     for (size_t i = 0; i < table_count(&view->by_path); i++) {
@@ -116,6 +135,7 @@ int view_finish(struct view *view)
     }
     sort_mounts(&view->mounts);
     sort_mounts(&view->steps);
+    choose_fittings(view);
     return 0;
 }
 

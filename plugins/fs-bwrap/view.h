@@ -36,6 +36,7 @@ struct view_mount {
     const struct warden_rule *rule; /* for MOUNT_GRANT */
     char *reason;                   /* for people */
     enum mount_form form;
+    bool is_fitting; /* added after bubblewrap has finished: see launch/fittings.h */
 };
 
 struct view {

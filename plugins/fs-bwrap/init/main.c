@@ -109,13 +109,20 @@ static int load_filter(const struct sock_fprog *program, unsigned long flags)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
 }
 
-/* After this, a call that names a file waits for the supervisor: init makes no more of them. */
-static void confine_and_report(const struct command *command)
+/* The supervisor completes the view with these, while the kernel compiles the filters. */
+static void report_ready(void)
 {
-    struct message ready = {.type = MESSAGE_READY, .fd_count = READY_LISTENER};
+    cleanup_message struct message ready = {.type = MESSAGE_READY, .fd_count = READY_COUNT};
     ready.fds[READY_PROCESS] = (int)must(syscall(SYS_pidfd_open, getpid(), 0), "open a pidfd");
     ready.fds[READY_MOUNTS] = (int)must(open("/proc/self/ns/mnt", O_RDONLY), "open the namespace");
     ready.fds[READY_ROOT] = (int)must(open("/", O_PATH), "open the root");
+    must(message_send(CHANNEL, &ready), "report");
+}
+
+/* After this, a call that names a file waits for the supervisor: init makes no more of them. */
+static void confine(const struct command *command)
+{
+    cleanup_message struct message confined = {.type = MESSAGE_CONFINED};
     /* The command has the same user, and must not reach the channel through /proc/1. */
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "become private");
     must(load_filter(&command->filter, 0), "load the system call filter");
@@ -125,12 +132,11 @@ static void confine_and_report(const struct command *command)
         if (fd < 0 && errno == EINVAL) /* before Linux 5.19 */
             fd = load_filter(&command->observer, flags);
         if (fd < 0)
-            ready.value = errno;
+            confined.value = errno;
         else
-            ready.fds[ready.fd_count++] = fd;
+            confined.fds[confined.fd_count++] = fd;
     }
-    must(message_send(CHANNEL, &ready), "report");
-    message_close(&ready);
+    must(message_send(CHANNEL, &confined), "report");
 }
 
 /* Never raises a limit. With `for_good`, the command cannot raise it again either. */
@@ -216,8 +222,9 @@ int main(int count, char **arguments)
     must(sigprocmask(SIG_SETMASK, &children, NULL), "block a signal");
     int signals = (int)must(signalfd(-1, &children, SFD_CLOEXEC), "watch for signals");
 
+    report_ready();
     receive_command(&command);
-    confine_and_report(&command);
+    confine(&command);
     expect(MESSAGE_GO);
     pid_t child = (pid_t)must(fork(), "start the command");
     if (child == 0)

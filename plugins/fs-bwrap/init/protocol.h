@@ -19,7 +19,9 @@ enum message_type {
     MESSAGE_SIGNAL_GROUP,
     MESSAGE_SIGNAL_ALL,
     /* From init. */
-    MESSAGE_READY, /* value: 0, or why there is no listener; carries the READY_* descriptors */
+    MESSAGE_READY,    /* carries the READY_* descriptors */
+    MESSAGE_CONFINED, /* carries the observer's listener; else the value is 0 or why there is none
+                       */
     MESSAGE_EXEC_FAILED, /* value: errno */
     MESSAGE_EXITED,      /* value: the exit code, or 128 + the signal */
 };
@@ -36,7 +38,6 @@ enum {
     READY_PROCESS, /* a pidfd */
     READY_MOUNTS,
     READY_ROOT,
-    READY_LISTENER, /* may be absent */
     READY_COUNT
 };
 
@@ -64,6 +65,8 @@ struct setup {
     uint32_t argument_count;
     uint32_t variable_count;
 };
+
+#define cleanup_message __attribute__((cleanup(message_close)))
 
 /* Both return -1 with errno on failure; that is EPIPE once the other side has gone. */
 int message_send(int channel, const struct message *message);

@@ -104,9 +104,7 @@ static void add_step(const struct bwrap *bwrap, const struct view *view,
     if (step->form == FORM_BIND || step->form == FORM_DEVICE) {
         add_bind(bwrap, step, options);
     } else if (step->form == FORM_COPY) {
-        add(options, "--perms");
-        add(options, "0644");
-        add_number(options, outer ? "--ro-bind-data" : "--file", "", (uint64_t)step->fd);
+        add_number(options, "--ro-bind-data", "", (uint64_t)step->fd);
     } else if (step->form != FORM_TMPFS && outer && outer->kind == MOUNT_PRIVATE) {
         return; /* `prepare` has made it, without following what the server left there */
     } else {
@@ -119,15 +117,6 @@ static void add_step(const struct bwrap *bwrap, const struct view *view,
     add(options, step->path);
 }
 
-/* Once filled, what is made of memory turns read-only, or a write there would seem to succeed. */
-static bool needs_sealing(const struct view_mount *step)
-{
-    /* Even without capabilities, root owns /proc/sys and could change the host through it. */
-    if (step->form == FORM_PROC)
-        return geteuid() == 0;
-    return step->form == FORM_DEV || (step->form == FORM_TMPFS && !step->writable);
-}
-
 void bwrap_options(const struct bwrap *bwrap, const struct view *view, uint64_t tmpfs_bytes,
                    struct buffer *options)
 {
@@ -135,15 +124,9 @@ void bwrap_options(const struct bwrap *bwrap, const struct view *view, uint64_t 
         add(options, isolation[i]);
     if (bwrap->has_disable_userns)
         add(options, "--disable-userns");
-    for (size_t i = 0; i < view->steps.count; i++)
-        add_step(bwrap, view, view->steps.items[i], tmpfs_bytes, options);
     for (size_t i = 0; i < view->steps.count; i++) {
         const struct view_mount *step = view->steps.items[i];
-        if (needs_sealing(step)) {
-            add(options, "--remount-ro");
-            add(options, step->path);
-        }
+        if (!step->is_fitting)
+            add_step(bwrap, view, step, tmpfs_bytes, options);
     }
-    add(options, "--remount-ro");
-    add(options, "/");
 }

@@ -2,27 +2,27 @@
 #ifndef FS_BWRAP_CHILD_H
 #define FS_BWRAP_CHILD_H
 
-#include <stddef.h>
+#include <sys/types.h>
 
 #include "lib/error.h"
 #include "plugins/fs-bwrap/sandbox.h"
 
-struct child_program {
-    char *const *arguments; /* the first is the program's path */
-    int errors;             /* becomes its stderr; stdin and stdout are /dev/null */
-    const int *kept;        /* the other descriptors that it inherits */
-    size_t kept_count;
+/*
+ * The child borrows the supervisor's memory while the calling thread waits, as after vfork(). So it
+ * costs no page tables, and may make nothing but system calls. All its signals are blocked.
+ */
+struct errand {
+    int (*run)(struct errand *errand); /* returns -1 with errno on failure */
+    void *subject;
+    const char *step;             /* completes "cannot ...", and `run` may change it as it goes */
+    const struct sandbox *inside; /* if set, the child first joins its user and mount namespace */
+    int code;                     /* the errno */
 };
 
-/*
- * Starts a program in a new session and a new user and network namespace, with no environment and
- * every signal blocked. Returns its process id, and a pidfd in *handle.
- */
-pid_t child_start(const struct child_program *program, int *handle, struct error *error) MUST_CHECK;
-/* Tries all that a launch needs of namespaces, without starting a program. */
-int child_probe(struct error *error) MUST_CHECK;
-/* Makes the mounts of the standard devices read-only. Reading and writing them still works. */
-int child_seal_devices(const struct sandbox *sandbox, struct error *error) MUST_CHECK;
+/* Runs the errand in a child with these clone() flags, which shares the descriptor table. */
+int child_run(struct errand *errand, int flags, struct error *error) MUST_CHECK;
+/* For an errand that ends in execve(). Returns the process id, and a pidfd in *handle. */
+pid_t child_start(struct errand *errand, int *handle, struct error *error) MUST_CHECK;
 void child_reap(pid_t child);
 
 #endif

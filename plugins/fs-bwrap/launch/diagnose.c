@@ -8,7 +8,7 @@
 #include "lib/plugin.h"
 #include "lib/text.h"
 #include "plugins/fs-bwrap/launch/bwrap.h"
-#include "plugins/fs-bwrap/launch/child.h"
+#include "plugins/fs-bwrap/launch/network.h"
 
 #define CONTAINER_CURE                                                                            \
     "this is a container, and it does not allow a sandbox inside it; run Warden on the host, or " \
@@ -54,15 +54,16 @@ static const char *find_cure(void)
            "the limits in /proc/sys/user can forbid";
 }
 
-void diagnose_namespaces(struct error *error)
+int diagnose_namespaces(struct error *error)
 {
     if (error->code == ENOMEM || error->code == EAGAIN || error->code == EMFILE)
-        return;
+        return -1;
     cleanup_free char *program = os_executable();
     cleanup_free char *cure = text_format(find_cure(), program ? program : "/usr/bin/warden");
     size_t length = strlen(error->message);
     if (cure)
         (void)snprintf(error->message + length, sizeof error->message - length, ": %s", cure);
+    return -1;
 }
 
 int diagnose_kernel(struct error *error)
@@ -104,7 +105,7 @@ int diagnose_machine(const struct warden_host *host)
     if (tell(host, "kernel", system.release, recent ? NULL : error.message) < 0 ||
         tell_bwrap(host) < 0)
         return WARDEN_ERROR;
-    bool allowed = child_probe(&error) == 0;
+    bool allowed = network_probe(&error) == 0;
     return tell(host, "user namespaces", allowed ? "available" : "not available",
                 allowed ? NULL : error.message);
 }

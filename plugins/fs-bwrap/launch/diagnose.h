@@ -6,8 +6,8 @@
 
 #include "lib/error.h"
 
-/* Adds the likely cause and its cure to an error from making namespaces. */
-void diagnose_namespaces(struct error *error);
+/* Adds the likely cause and its cure to an error from making namespaces. Returns -1. */
+int diagnose_namespaces(struct error *error);
 /* Fails on a kernel that lacks calls which the launch needs. */
 int diagnose_kernel(struct error *error) MUST_CHECK;
 /* Answers WARDEN_ASK_MACHINE. */

@@ -4,7 +4,8 @@
 
 #include "plugins/fs-bwrap/budget.h"
 #include "plugins/fs-bwrap/launch/bwrap.h"
-#include "plugins/fs-bwrap/sandbox.h"
+#include "plugins/fs-bwrap/launch/fittings.h"
+#include "plugins/fs-bwrap/launch/network.h"
 
 struct launch {
     const struct warden_host *host;
@@ -17,8 +18,8 @@ struct launch {
     int init_handle;
     int channel;
     int errors; /* what bubblewrap and init have to say */
-    int user_ns;
-    int network_ns;
+    struct network network;
+    struct fittings fittings;
     struct sandbox sandbox;
     struct warden_watch *channel_watch;
     struct warden_watch *monitor_watch;
@@ -30,16 +31,17 @@ struct launch {
 void launch_open(struct launch *launch, const struct warden_host *host);
 /* Finds and checks the programs that make the sandbox. */
 int launch_find_tools(struct launch *launch, struct error *error) MUST_CHECK;
-/* Starts bubblewrap, and returns while it works. `user_ns` and `network_ns` are open then. */
+/* Starts bubblewrap, and returns while it works. `network` is ready then. */
 int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
                  struct error *error) MUST_CHECK;
 /* Sends init the command, with its environment, streams, limits and filters. */
 int launch_send_command(struct launch *launch, const struct list *environment,
                         struct budget_settings limits, const struct buffer *observer,
                         struct error *error) MUST_CHECK;
-/* Waits for the sandbox, and checks it. *listener is the observer's, or minus an errno. */
-int launch_await(struct launch *launch, const struct view *view, int *listener,
-                 struct error *error) MUST_CHECK;
+/* Waits for bubblewrap, completes and checks the view, and fills `sandbox`. */
+int launch_await(struct launch *launch, struct error *error) MUST_CHECK;
+/* Waits until init has loaded the filters. *listener is the observer's, or minus an errno. */
+int launch_await_filters(struct launch *launch, int *listener, struct error *error) MUST_CHECK;
 /* Lets the command start. Its end goes to host->exited(), and any other end to host->fail(). */
 int launch_go(struct launch *launch, struct error *error) MUST_CHECK;
 int launch_signal(struct launch *launch, uint32_t signal, struct error *error) MUST_CHECK;

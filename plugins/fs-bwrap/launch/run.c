@@ -55,7 +55,7 @@ int launch_explain_end(struct launch *launch, struct error *error)
     if (length <= 0)
         return error_set(error, "bubblewrap or the sandbox's first process ended unexpectedly");
     /* A machine that cannot make any sandbox gets the diagnosis that `warden doctor` gives. */
-    if (!launch->sandbox.init && child_probe(error) < 0)
+    if (!launch->sandbox.init && network_probe(error) < 0)
         return -1;
     return error_set(error, "cannot set up the sandbox: %.*s", (int)length, said);
 }
@@ -147,13 +147,14 @@ int launch_signal(struct launch *launch, uint32_t signal, struct error *error)
 void launch_close(struct launch *launch)
 {
     int *const descriptors[] = {
-        &launch->init_program,     &launch->monitor_handle, &launch->init_handle,
-        &launch->channel,          &launch->errors,         &launch->user_ns,
-        &launch->network_ns,       &launch->sandbox.root,   &launch->sandbox.user_ns,
-        &launch->sandbox.mount_ns,
+        &launch->init_program,    &launch->monitor_handle,   &launch->init_handle,
+        &launch->channel,         &launch->errors,           &launch->sandbox.root,
+        &launch->sandbox.user_ns, &launch->sandbox.mount_ns,
     };
     end_processes(launch);
+    fittings_free(&launch->fittings);
     for (size_t i = 0; i < COUNT(descriptors); i++)
         close_fd(descriptors[i]);
+    network_close(&launch->network);
     free_pointer(&launch->bwrap.path);
 }

@@ -1,11 +1,14 @@
 /* From nothing to a sandbox that is built and checked, with the command held back. */
 #include <fcntl.h>
+#include <linux/close_range.h>
 #include <linux/nsfs.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include "lib/file.h"
 #include "lib/os.h"
@@ -30,8 +33,7 @@ void launch_open(struct launch *launch, const struct warden_host *host)
         .init_handle = -1,
         .channel = -1,
         .errors = -1,
-        .user_ns = -1,
-        .network_ns = -1,
+        .network = {.user_ns = -1, .network_ns = -1},
         .sandbox = {.user_ns = -1, .mount_ns = -1, .root = -1},
     };
     /* Each grant holds a descriptor. If the limit stays low, opening one too many says so. */
@@ -41,6 +43,8 @@ void launch_open(struct launch *launch, const struct warden_host *host)
         files.rlim_cur = files.rlim_max;
         (void)setrlimit(RLIMIT_NOFILE, &files);
     }
+    if (!(host->run->flags & WARDEN_RUN_DRY))
+        network_begin(&launch->network);
 }
 
 int launch_find_tools(struct launch *launch, struct error *error)
@@ -69,44 +73,56 @@ static int memory_file(const struct buffer *bytes, struct error *error)
     return steal_fd(&fd);
 }
 
+/* What bubblewrap inherits, besides the descriptors of the steps that it builds. */
+struct inheritance {
+    const struct launch *launch;
+    const struct view *view;
+    char *const *arguments;
+    int options;
+    int channel;
+    int errors;
+};
+
+static int become_bwrap(struct errand *errand)
+{
+    static char *const no_environment[] = {NULL};
+    const struct inheritance *given = errand->subject;
+    const struct network *network = &given->launch->network;
+    const int kept[] = {given->options, given->channel, given->launch->init_program};
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    /* Without a controlling terminal, the sandbox gets only the signals that are passed on. */
+    if (null < 0 || setsid() < 0 || chdir("/") < 0 || setns(network->user_ns, CLONE_NEWUSER) < 0 ||
+        setns(network->network_ns, CLONE_NEWNET) < 0 || dup2(null, STDIN_FILENO) < 0 ||
+        dup2(null, STDOUT_FILENO) < 0 || dup2(given->errors, STDERR_FILENO) < 0 ||
+        syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT(kept); i++)
+        if (fcntl(kept[i], F_SETFD, 0) < 0)
+            return -1;
+    for (size_t i = 0; i < given->view->steps.count; i++) {
+        const struct view_mount *step = given->view->steps.items[i];
+        if (step->fd >= 0 && !step->is_fitting && fcntl(step->fd, F_SETFD, 0) < 0)
+            return -1;
+    }
+    return execve(given->arguments[0], given->arguments, no_environment);
+}
+
 /*
  * There is no --die-with-parent: init ends when its channel closes, and a bubblewrap that is killed
  * at the wrong moment leaves its child waiting for ever.
  */
-static int start_bwrap(struct launch *launch, const struct view *view, int options, int channel,
-                       int errors, struct error *error)
+static int start_bwrap(struct launch *launch, struct inheritance given, struct error *error)
 {
     char words[3][32];
-    (void)snprintf(words[0], sizeof words[0], "%d", options);
+    (void)snprintf(words[0], sizeof words[0], "%d", given.options);
     (void)snprintf(words[1], sizeof words[1], "/proc/self/fd/%d", launch->init_program);
-    (void)snprintf(words[2], sizeof words[2], "%d", channel);
-    char *arguments[] = {launch->bwrap.path, (char *)"--args", words[0], words[1], words[2], NULL};
-    cleanup_free int *kept = calloc(view->steps.count + 3, sizeof *kept);
-    if (!kept)
-        return error_memory(error);
-    size_t count = 0;
-    kept[count++] = options;
-    kept[count++] = channel;
-    kept[count++] = launch->init_program;
-    for (size_t i = 0; i < view->steps.count; i++) {
-        const struct view_mount *step = view->steps.items[i];
-        if (step->fd >= 0)
-            kept[count++] = step->fd;
-    }
-    struct child_program program = {arguments, errors, kept, count};
-    pid_t monitor = child_start(&program, &launch->monitor_handle, error);
+    (void)snprintf(words[2], sizeof words[2], "%d", given.channel);
+    given.arguments =
+        (char *[]){launch->bwrap.path, (char *)"--args", words[0], words[1], words[2], NULL};
+    struct errand errand = {become_bwrap, &given, "start bubblewrap"};
+    pid_t monitor = child_start(&errand, &launch->monitor_handle, error);
     launch->monitor = monitor > 0 ? monitor : 0;
     return monitor > 0 ? 0 : -1;
-}
-
-static int open_namespace(struct launch *launch, const char *name, struct error *error)
-{
-    char path[64];
-    (void)snprintf(path, sizeof path, "/proc/%d/ns/%s", launch->monitor, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 && errno == ENOENT)
-        return launch_explain_end(launch, error);
-    return fd < 0 ? error_errno(error, "cannot open %s", path) : fd;
 }
 
 int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
@@ -127,12 +143,10 @@ int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_
     cleanup_buffer struct buffer text = {0};
     bwrap_options(&launch->bwrap, view, tmpfs_bytes, &text);
     cleanup_fd int options = memory_file(&text, error);
-    if (options < 0 || start_bwrap(launch, view, options, channel, errors, error) < 0 ||
-        (launch->network_ns = open_namespace(launch, "net", error)) < 0)
+    if (options < 0 || network_finish(&launch->network, error) < 0)
         return -1;
-    if ((launch->user_ns = ioctl(launch->network_ns, NS_GET_USERNS)) < 0)
-        return error_errno(error, "cannot open the sandbox's user namespace");
-    return 0;
+    return start_bwrap(launch, (struct inheritance){launch, view, NULL, options, channel, errors},
+                       error);
 }
 
 static uint32_t add_strings(struct buffer *file, const char *const *strings)
@@ -192,27 +206,8 @@ int launch_send_command(struct launch *launch, const struct list *environment,
                                                  : error_errno(error, "cannot reach the sandbox");
 }
 
-/* Whatever happened to the paths meanwhile, each mount must be the file that was checked. */
-static int verify_mounts(const struct sandbox *sandbox, const struct list *steps,
-                         struct error *error)
-{
-    for (size_t i = 0; i < steps->count; i++) {
-        const struct view_mount *step = steps->items[i];
-        struct stat planned;
-        struct stat found;
-        if (step->form != FORM_BIND && step->form != FORM_DEVICE)
-            continue;
-        cleanup_fd int fd = route_open(sandbox->root, step->path, O_PATH);
-        if (fd < 0 || fstat(fd, &found) < 0 || fstat(step->fd, &planned) < 0)
-            return error_errno(error, "cannot verify %s in the sandbox", step->path);
-        if (found.st_dev != planned.st_dev || found.st_ino != planned.st_ino)
-            return error_set(error, "%s was replaced while the sandbox was being built",
-                             step->path);
-    }
-    return 0;
-}
-
-static int receive_ready(struct launch *launch, struct message *ready, struct error *error)
+static int expect(struct launch *launch, enum message_type type, struct message *message,
+                  struct error *error)
 {
     struct pollfd events[] = {{launch->channel, POLLIN}, {launch->monitor_handle, POLLIN}};
     long count = TEMP_FAILURE_RETRY(poll(events, COUNT(events), PATIENCE_SECONDS * 1000));
@@ -225,19 +220,20 @@ static int receive_ready(struct launch *launch, struct message *ready, struct er
                          PATIENCE_SECONDS);
     if (events[1].revents)
         return launch_explain_end(launch, error);
-    if (message_receive(launch->channel, ready) < 0)
+    if (message_receive(launch->channel, message) < 0)
         return errno == EPIPE ? launch_explain_end(launch, error)
                               : error_errno(error, "cannot hear from the sandbox");
-    if (ready->type != MESSAGE_READY || ready->fd_count < READY_LISTENER || ready->sender <= 0)
+    if (message->type != (int32_t)type || message->sender <= 0 ||
+        (type == MESSAGE_READY && message->fd_count != READY_COUNT))
         return error_set(error, "warden-init does not belong to this version of fs-bwrap");
     return 0;
 }
 
-int launch_await(struct launch *launch, const struct view *view, int *listener, struct error *error)
+int launch_await(struct launch *launch, struct error *error)
 {
     struct sandbox *sandbox = &launch->sandbox;
-    __attribute__((cleanup(message_close))) struct message ready = {0};
-    if (receive_ready(launch, &ready, error) < 0)
+    cleanup_message struct message ready = {0};
+    if (expect(launch, MESSAGE_READY, &ready, error) < 0)
         return -1;
     launch->init_handle = steal_fd(&ready.fds[READY_PROCESS]);
     sandbox->init = ready.sender;
@@ -245,13 +241,17 @@ int launch_await(struct launch *launch, const struct view *view, int *listener, 
     sandbox->root = steal_fd(&ready.fds[READY_ROOT]);
     if ((sandbox->user_ns = ioctl(sandbox->mount_ns, NS_GET_USERNS)) < 0)
         return error_errno(error, "cannot open the sandbox's user namespace");
-    /* Root owns the host's device nodes, and needs no capability to chmod them. */
-    if (verify_mounts(sandbox, &view->steps, error) < 0 ||
-        (geteuid() == 0 && child_seal_devices(sandbox, error) < 0))
+    return fittings_install(&launch->fittings, sandbox, error);
+}
+
+int launch_await_filters(struct launch *launch, int *listener, struct error *error)
+{
+    cleanup_message struct message confined = {0};
+    if (expect(launch, MESSAGE_CONFINED, &confined, error) < 0)
         return -1;
-    if (ready.fd_count > READY_LISTENER)
-        *listener = steal_fd(&ready.fds[READY_LISTENER]);
+    if (confined.fd_count > 0)
+        *listener = steal_fd(&confined.fds[0]);
     else
-        *listener = ready.value > 0 ? -ready.value : -ENOENT;
+        *listener = confined.value > 0 ? -confined.value : -ENOENT;
     return 0;
 }

@@ -95,17 +95,17 @@ static int add_if_present(struct plan *plan, const char *path, struct list *path
 int plan_glob(struct plan *plan, const char *directory, const char *pattern, struct list *paths)
 {
     size_t length = strcspn(pattern, "/");
-    cleanup_list struct list names = {0};
-    if (!memchr(pattern, '*', length)) {
-        if (list_give(&names, text_slice(pattern, length)) < 0)
-            return error_memory(&plan->error);
-    } else if (os_list_directory(directory, &names) < 0 && !route_is_dead_end(errno)) {
+    bool is_wild = memchr(pattern, '*', length);
+    cleanup_list struct list own = {0};
+    struct list *names = is_wild && text_equal(directory, "/etc") ? &plan->etc_names : &own;
+    if (!is_wild && list_give(names, text_slice(pattern, length)) < 0)
+        return error_memory(&plan->error);
+    if (names->count == 0 && os_list_directory(directory, names) < 0 && !route_is_dead_end(errno))
         return error_errno(&plan->error, "cannot list %s", directory);
-    }
-    for (size_t i = 0; i < names.count; i++) {
-        if (!text_match_until(pattern, names.items[i], '/', false))
+    for (size_t i = 0; i < names->count; i++) {
+        if (!text_match_until(pattern, names->items[i], '/', false))
             continue;
-        cleanup_free char *path = path_join(directory, names.items[i]);
+        cleanup_free char *path = path_join(directory, names->items[i]);
         if (!path)
             return error_memory(&plan->error);
         if ((pattern[length] ? plan_glob(plan, path, pattern + length + 1, paths)
@@ -210,7 +210,8 @@ int plan_prepare(struct plan *plan)
         struct view_mount *mount = plan->view.mounts.items[i];
         if (mount->form != FORM_BIND || mount->fd >= 0)
             continue;
-        mount->fd = route_create(mount->source, mount->kind == MOUNT_PRIVATE ? 0700 : 0777);
+        mount->fd =
+            route_create(AT_FDCWD, mount->source, mount->kind == MOUNT_PRIVATE ? 0700 : 0777);
         if (mount->fd < 0)
             return plugin_error(plan->host, mount->rule, "cannot create %s: %s", mount->source,
                                 strerror(errno));
@@ -226,5 +227,6 @@ void plan_free(struct plan *plan)
     list_free(&plan->writable);
     list_free(&plan->search_hits);
     list_free(&plan->items);
+    list_free(&plan->etc_names);
     list_free(&plan->variables);
 }

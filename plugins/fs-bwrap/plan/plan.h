@@ -15,6 +15,7 @@ struct plan {
     struct list search_hits; /* the entries of PATH in which a program was found */
     struct list items;       /* what was added to the launch plan */
     struct list variables;   /* the names among those */
+    struct list etc_names;   /* several patterns look through /etc, which is listed once */
     struct error error;      /* why a step failed; empty if the host has been told already */
 };
 

@@ -5,6 +5,7 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
+#include "lib/path.h"
 #include "lib/text.h"
 
 enum {
@@ -39,7 +40,7 @@ static const char *pass_link(struct route *route, struct buffer *walked)
     return route->targets.items[route->targets.count - 1];
 }
 
-/* Extends `walked`, which has no link in it, by the components of `rest`. */
+/* Extends `walked`, which has no link in it, by `rest`. A `status` that is stale gets mode 0. */
 static int walk(struct route *route, struct buffer *walked, const char *rest)
 {
     for (size_t length = 0; *(rest += strspn(rest, "/")); rest += length) {
@@ -47,6 +48,7 @@ static int walk(struct route *route, struct buffer *walked, const char *rest)
         if (length <= 2 && strspn(rest, ".") == length) {
             if (length == 2)
                 drop_component(walked);
+            route->status.st_mode = 0;
             continue;
         }
         buffer_char(walked, '/');
@@ -61,6 +63,7 @@ static int walk(struct route *route, struct buffer *walked, const char *rest)
             route->missing = ELOOP;
         } else if (S_ISLNK(route->status.st_mode)) {
             const char *target = pass_link(route, walked);
+            route->status.st_mode = 0;
             if (!target || walk(route, walked, target) < 0)
                 return -1;
         }
@@ -77,7 +80,7 @@ int route_follow(struct route *route, const char *path, struct error *error)
         buffer_char(&walked, '/');
     if (!(route->real = buffer_finish(&walked)))
         return error_memory(error);
-    if (!route->missing && lstat(route->real, &route->status) < 0)
+    if (!route->missing && !route->status.st_mode && lstat(route->real, &route->status) < 0)
         route->missing = errno;
     errno = route->missing;
     if (route->missing && !route_is_dead_end(route->missing))
@@ -94,20 +97,22 @@ void route_free(struct route *route)
 
 int route_open(int root, const char *real, int flags)
 {
-    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    const char *path = root == AT_FDCWD ? real : real + 1;
-    return (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    struct open_how how = {
+        .flags = (unsigned)flags | O_CLOEXEC,
+        .mode = flags & O_CREAT ? 0644 : 0,
+        .resolve = RESOLVE_NO_SYMLINKS | (root == AT_FDCWD ? 0 : RESOLVE_IN_ROOT),
+    };
+    return (int)syscall(SYS_openat2, root, real, &how, sizeof how);
 }
 
-int route_create(const char *real, mode_t mode)
+int route_create(int root, const char *real, mode_t mode)
 {
-    int fd = route_open(AT_FDCWD, real, O_PATH | O_DIRECTORY);
-    const char *name = strrchr(real, '/');
-    if (fd >= 0 || errno != ENOENT || !name || !name[1])
+    int fd = route_open(root, real, O_PATH | O_DIRECTORY);
+    if (fd >= 0 || errno != ENOENT || path_is_root(real))
         return fd;
-    cleanup_free char *above = text_slice(real, name == real ? 1 : (size_t)(name - real));
-    cleanup_fd int parent = above ? route_create(above, mode) : -1;
-    if (parent < 0 || (mkdirat(parent, name + 1, mode) < 0 && errno != EEXIST))
+    cleanup_free char *above = path_parent(real);
+    cleanup_fd int parent = above ? route_create(root, above, mode) : -1;
+    if (parent < 0 || (mkdirat(parent, path_name(real), mode) < 0 && errno != EEXIST))
         return -1;
-    return route_open(parent, name, O_PATH | O_DIRECTORY);
+    return route_open(root, real, O_PATH | O_DIRECTORY);
 }

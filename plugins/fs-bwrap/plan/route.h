@@ -26,6 +26,6 @@ bool route_is_dead_end(int code);
 /* open() that fails if any component is a link. `root` stands for "/", unless it is AT_FDCWD. */
 int route_open(int root, const char *real, int flags) MUST_CHECK;
 /* Makes the missing directories of a real path, following no link. Returns O_PATH of the last. */
-int route_create(const char *real, mode_t mode) MUST_CHECK;
+int route_create(int root, const char *real, mode_t mode) MUST_CHECK;
 
 #endif

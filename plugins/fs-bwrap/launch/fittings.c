@@ -1,0 +1,145 @@
+#include "plugins/fs-bwrap/launch/fittings.h"
+
+#include <fcntl.h>
+#include <linux/mount.h>
+#include <sched.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
+
+#include "lib/path.h"
+#include "plugins/fs-bwrap/launch/child.h"
+#include "plugins/fs-bwrap/plan/route.h"
+
+/* Root owns these, so it needs no capability to chmod a device or to write to /proc/sys. */
+static const char *const owned_by_root[] = {
+    "/proc", "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty",
+};
+
+static int restrict_mount(int directory, const char *path, unsigned flags, uint64_t attributes)
+{
+    struct mount_attr change = {.attr_set = attributes};
+    return (int)syscall(SYS_mount_setattr, directory, path, flags, &change, sizeof change);
+}
+
+/* A mount can be copied only from a namespace that one owns, so the child makes itself one. */
+static int copy_trees(struct errand *errand)
+{
+    const struct fittings *fittings = errand->subject;
+    if (setns(fittings->user_ns, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0)
+        return -1;
+    for (size_t i = 0; i < fittings->view->steps.count; i++) {
+        const struct view_mount *step = fittings->view->steps.items[i];
+        if (!step->is_fitting || step->form != FORM_BIND)
+            continue;
+        int tree = (int)syscall(SYS_open_tree, AT_FDCWD, step->source,
+                                OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+        fittings->trees[i] = tree;
+        uint64_t attributes =
+            MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | (step->writable ? 0 : MOUNT_ATTR_RDONLY);
+        if (tree < 0 || restrict_mount(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, attributes) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int fittings_gather(struct fittings *fittings, const struct view *view, int user_ns,
+                    struct error *error)
+{
+    *fittings = (struct fittings){view, calloc(view->steps.count, sizeof(int)), user_ns,
+                                  .for_root = geteuid() == 0};
+    if (!fittings->trees)
+        return error_memory(error);
+    for (size_t i = 0; i < view->steps.count; i++)
+        fittings->trees[i] = -1;
+    struct errand errand = {copy_trees, fittings, "prepare /etc and the private folders"};
+    return child_run(&errand, 0, error);
+}
+
+static int copy_file(int root, const struct view_mount *step)
+{
+    int flags = O_WRONLY | O_CREAT | O_EXCL;
+    cleanup_fd int fd = route_open(root, step->path, flags);
+    if (fd < 0 && errno == ENOENT) {
+        cleanup_free char *above = path_parent(step->path);
+        cleanup_fd int parent = above ? route_create(root, above, 0755) : -1;
+        fd = parent < 0 ? -1 : route_open(root, step->path, flags);
+    }
+    ssize_t count = fd < 0 ? -1 : 1;
+    while (count > 0)
+        count = sendfile(fd, step->fd, NULL, 1 << 24);
+    return (int)count;
+}
+
+static int make_room(const struct view *view, int root, const struct view_mount *step)
+{
+    if (step->form == FORM_COPY)
+        return copy_file(root, step);
+    /* Among the host's own files a mount point is there already, and none may be made. */
+    if (view_shows_host(view_above(view, step->path)))
+        return 0;
+    cleanup_fd int fd = route_create(root, step->path, 0755);
+    return fd < 0 ? -1 : 0;
+}
+
+static int attach_tree(int tree, const char *path)
+{
+    cleanup_fd int place = route_open(AT_FDCWD, path, O_PATH);
+    return place < 0 ? -1
+                     : (int)syscall(SYS_move_mount, tree, "", place, "",
+                                    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+/* What is made of memory turns read-only too, or a write there would seem to succeed. */
+static int attach_and_seal(struct errand *errand)
+{
+    const struct fittings *fittings = errand->subject;
+    for (size_t i = 0; i < fittings->view->steps.count; i++) {
+        const struct view_mount *step = fittings->view->steps.items[i];
+        bool is_sealed = step->form == FORM_DEV || (step->form == FORM_TMPFS && !step->writable);
+        if ((fittings->trees[i] >= 0 && attach_tree(fittings->trees[i], step->path) < 0) ||
+            (is_sealed && restrict_mount(AT_FDCWD, step->path, 0, MOUNT_ATTR_RDONLY) < 0))
+            return -1;
+    }
+    for (size_t i = 0; fittings->for_root && i < COUNT(owned_by_root); i++)
+        if (restrict_mount(AT_FDCWD, owned_by_root[i], 0, MOUNT_ATTR_RDONLY) < 0)
+            return -1;
+    return restrict_mount(AT_FDCWD, "/", 0, MOUNT_ATTR_RDONLY);
+}
+
+/* Whatever happened to the paths meanwhile, each mount must be the file that was checked. */
+static int verify(int root, const struct view_mount *step, struct error *error)
+{
+    struct stat planned;
+    struct stat found;
+    if (step->form != FORM_BIND && step->form != FORM_DEVICE)
+        return 0;
+    cleanup_fd int fd = route_open(root, step->path, O_PATH);
+    if (fd < 0 || fstat(fd, &found) < 0 || fstat(step->fd, &planned) < 0)
+        return error_errno(error, "cannot verify %s in the sandbox", step->path);
+    if (found.st_dev != planned.st_dev || found.st_ino != planned.st_ino)
+        return error_set(error, "%s was replaced while the sandbox was being built", step->path);
+    return 0;
+}
+
+int fittings_install(struct fittings *fittings, const struct sandbox *sandbox, struct error *error)
+{
+    for (size_t i = 0; i < fittings->view->steps.count; i++) {
+        const struct view_mount *step = fittings->view->steps.items[i];
+        if (step->is_fitting && make_room(fittings->view, sandbox->root, step) < 0)
+            return error_errno(error, "cannot put %s into the sandbox", step->path);
+    }
+    struct errand errand = {attach_and_seal, fittings, "complete the sandbox's mounts", sandbox};
+    if (child_run(&errand, 0, error) < 0)
+        return -1;
+    for (size_t i = 0; i < fittings->view->steps.count; i++)
+        if (verify(sandbox->root, fittings->view->steps.items[i], error) < 0)
+            return -1;
+    return 0;
+}
+
+void fittings_free(struct fittings *fittings)
+{
+    for (size_t i = 0; fittings->trees && i < fittings->view->steps.count; i++)
+        close_fd(&fittings->trees[i]);
+    free_pointer(&fittings->trees);
+}
