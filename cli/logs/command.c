@@ -86,9 +86,9 @@ static int run_logs(const struct arguments *arguments)
     struct error error;
     if (read_query(arguments, &query, &error) < 0)
         return usage_error(arguments, "%s", error.message);
-    cleanup_free char *shared = NULL;
-    if (!query.path)
-        query.path = shared = find_shared_log();
+    cleanup_free char *shared = query.path ? NULL : find_shared_log();
+    if (shared)
+        query.path = shared;
     int status = query.path ? answer(arguments, &query, &error)
                             : error_errno(&error, "cannot find the audit log");
     if (status < 0)

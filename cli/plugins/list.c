@@ -59,6 +59,7 @@ static void add_row(struct buffer *out, const struct entry *entry,
                       entry->is_default ? "yes" : "no");
         quote_terminal(out, plugin ? plugin->summary : problem);
         buffer_char(out, '\n');
+        out->failed |= version.failed;
         return;
     }
     buffer_printf(out, "{\"name\":\"%s\",\"default\":%s", entry->name,

@@ -107,10 +107,17 @@ static int rotate(const struct log *log, struct error *error)
     return 0;
 }
 
+/* Closing alone would leave the lock with any child process that still has the descriptor. */
+static void let_go(struct log *log)
+{
+    os_unlock(log->fd);
+    close_fd(&log->fd);
+}
+
 /* Locks the file that now has the log's name and still has room, and gives its size. */
 static int lock_current(struct log *log, uint64_t *size, struct error *error)
 {
-    for (;; close_fd(&log->fd)) {
+    for (;; let_go(log)) {
         struct os_status held;
         struct os_status named = {0};
         if (log->fd < 0 && log_open(log, error) < 0)
@@ -125,7 +132,6 @@ static int lock_current(struct log *log, uint64_t *size, struct error *error)
             return 0;
         if (rotate(log, error) < 0)
             return -1;
-        os_unlock(log->fd);
     }
 }
 
