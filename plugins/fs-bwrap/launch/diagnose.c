@@ -92,8 +92,8 @@ static int tell_bwrap(const struct warden_host *host)
     bool usable = bwrap_find(&bwrap, &error) == 0;
     cleanup_free char *path = bwrap.path;
     cleanup_free char *found =
-        path ? text_format("%s at %s", bwrap.version[0] ? bwrap.version : "one", path) : NULL;
-    return tell(host, "bubblewrap", found ? found : "not found", usable ? NULL : error.message);
+        path && bwrap.version[0] ? text_format("%s at %s", bwrap.version, path) : NULL;
+    return tell(host, "bubblewrap", found ? found : path ? path : "not found", usable ? NULL : error.message);
 }
 
 int diagnose_machine(const struct warden_host *host)

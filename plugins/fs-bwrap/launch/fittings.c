@@ -103,6 +103,9 @@ static int attach_and_seal(struct errand *errand)
     for (size_t i = 0; fittings->for_root && i < COUNT(owned_by_root); i++)
         if (restrict_mount(AT_FDCWD, owned_by_root[i], 0, MOUNT_ATTR_RDONLY) < 0)
             return -1;
+    /* A disk that the host mounts later would otherwise appear, writable, inside a read grant. */
+    if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return -1;
     return restrict_mount(AT_FDCWD, "/", 0, MOUNT_ATTR_RDONLY);
 }
 

@@ -108,11 +108,24 @@ static int look_up(struct plan *plan, const char *name, char **found)
     return 0;
 }
 
+static void tell_withheld(const struct plan *plan, const char *real)
+{
+    if (!plan_shows(plan, real))
+        plugin_notice(plan->host, NULL,
+                      "%s stays out of the sandbox: what points to it lies in a write grant, so "
+                      "the sandbox could have planted it; if you do mean it, add it to "
+                      "filesystem.read",
+                      real);
+}
+
 static int follow_name(struct plan *plan, const char *name, struct trail trail)
 {
     cleanup_free char *path = NULL;
     if (look_up(plan, name, &path) < 0)
         return -1;
+    /* Which "python" PATH leads to is the caller's choice, whoever asks for one. */
+    if (!strchr(name, '/') && interpreter_is_known(name))
+        trail.suspect = false;
     return path ? follow_program(plan, path, trail) : 0;
 }
 
@@ -164,7 +177,9 @@ static int follow_virtualenv(struct plan *plan, const char *program, struct trai
         return error_memory(&plan->error);
     if (lstat(settings, &status) < 0 || !S_ISREG(status.st_mode))
         return 0;
-    if (!trail.suspect && runtime_expose_virtualenv(plan, root) < 0)
+    if (trail.suspect)
+        tell_withheld(plan, root);
+    else if (runtime_expose_virtualenv(plan, root) < 0)
         return -1;
     return follow_base_python(plan, settings, trail);
 }
@@ -190,16 +205,6 @@ static int follow_companions(struct plan *plan, const char *real, struct trail t
         return path ? follow_program(plan, path, trail) : error_memory(&plan->error);
     }
     return 0;
-}
-
-static void tell_withheld(const struct plan *plan, const char *real)
-{
-    if (!plan_shows(plan, real))
-        plugin_notice(plan->host, NULL,
-                      "%s stays out of the sandbox: what points to it lies in a write grant, so "
-                      "the sandbox could have planted it; if you do mean it, add it to "
-                      "filesystem.read",
-                      real);
 }
 
 static int follow_program(struct plan *plan, const char *path, struct trail trail)

@@ -20,6 +20,7 @@ static const struct risk {
     {"/etc/**", true, "this is the system's configuration"},
     {"/usr/**", true, "programs from here run outside the sandbox"},
     {"/**/.local/bin", true, "programs from here run outside the sandbox"},
+    {"/sys/**", true, "these are the kernel's settings, and the limits of this sandbox"},
     {"/dev/*", true, "a device gives direct access to hardware"},
 };
 

@@ -95,12 +95,13 @@ static int try_root(struct plan *plan, const struct runtime *runtime, const char
         return 0;
     if (runtime->marker && plan_glob(plan, root, runtime->marker, &markers) < 0)
         return -1;
-    if (runtime->marker ? markers.count == 0 : !path_match(runtime->place, root))
+    const char *marker = markers.count > 0 ? markers.items[0] : NULL;
+    /* A marker that the sandbox could have made proves nothing. */
+    if (runtime->marker ? !marker || plan_is_writable(plan, marker) : !path_match(runtime->place, root))
         return 0;
     if (!is_shared(plan, root))
         return expose_parts(plan, root, runtime->parts, runtime->name) < 0 ? -1 : 1;
     /* There, an interpreter gets the directory around its marker: its own library. */
-    const char *marker = markers.count > 0 ? markers.items[0] : NULL;
     if (!marker || !path_below("lib", runtime->marker) || !interpreter_is_known(path_name(real)))
         return 0;
     cleanup_free char *library = path_parent(marker);
