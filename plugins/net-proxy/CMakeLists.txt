@@ -1,0 +1,5 @@
+if(WIN32)
+  warden_plugin(net-proxy LIBRARIES dep::event)
+else()
+  warden_plugin(net-proxy LIBRARIES dep::event dep::seccomp)
+endif()

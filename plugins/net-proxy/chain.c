@@ -1,0 +1,97 @@
+#include "plugins/net-proxy/chain.h"
+
+#include <sodium.h>
+
+#include "lib/text.h"
+
+static void percent_decode(const char *text, const char *end, struct buffer *out)
+{
+    for (; text < end; text++) {
+        unsigned char byte = 0;
+        bool is_escape = *text == '%' && end - text > 2 &&
+                         sodium_hex2bin(&byte, 1, text + 1, 2, NULL, NULL, NULL) == 0;
+        buffer_add(out, is_escape ? (const void *)&byte : text, 1);
+        text += is_escape ? 2 : 0;
+    }
+}
+
+static char *authorization(const char *authority)
+{
+    const char *end = authority + strcspn(authority, "/?#");
+    while (end > authority && *end != '@')
+        end--;
+    if (end == authority)
+        return strdup("");
+    cleanup_buffer struct buffer plain = {0};
+    percent_decode(authority, end, &plain);
+    if (!memchr(authority, ':', (size_t)(end - authority)))
+        buffer_char(&plain, ':');
+    size_t size = sodium_base64_encoded_len(plain.length, sodium_base64_VARIANT_ORIGINAL);
+    cleanup_free char *encoded = malloc(size);
+    if (plain.failed || !encoded)
+        return NULL;
+    sodium_bin2base64(encoded, size, (const unsigned char *)plain.data, plain.length,
+                      sodium_base64_VARIANT_ORIGINAL);
+    return text_format("Proxy-Authorization: Basic %s\r\n", encoded);
+}
+
+int chain_parse(const char *url, struct chain_proxy *proxy, struct error *error)
+{
+    cleanup_free char *whole = text_format("%s%s", strstr(url, "://") ? "" : "http://", url);
+    if (whole) {
+        if (!text_match("http://*", whole, true))
+            return error_set(error, "only an http:// proxy can be used");
+        if (host_parse_url(whole, &proxy->host, error) < 0)
+            return -1;
+        if (!proxy->host.port)
+            proxy->host.port = host_default_port(whole);
+        proxy->headers = authorization(whole + strlen("http://"));
+    }
+    errno = ENOMEM;
+    return proxy->headers ? 0 : error_errno(error, "cannot keep the proxy's address");
+}
+
+/* An entry of no_proxy covers a name and all below it, with or without a leading dot or star. */
+static bool entry_covers(const char *entry, const struct host *target)
+{
+    struct host host;
+    struct error ignored;
+    if (host_parse_rule(entry + (*entry == '.'), &host, &ignored) < 0 ||
+        (host.port && host.port != target->port))
+        return false;
+    if (host.kind == HOST_ANY)
+        return true;
+    if (!*host.name || !text_ends(target->name, host.name))
+        return false;
+    size_t start = strlen(target->name) - strlen(host.name);
+    return start == 0 || target->name[start - 1] == '.';
+}
+
+static bool is_excepted(const char *exceptions, const struct host *target)
+{
+    for (const char *at = exceptions; at && *(at += strspn(at, ", "));) {
+        char entry[HOST_TEXT_SIZE + 1];
+        size_t length = strcspn(at, ", ");
+        snprintf(entry, sizeof entry, "%.*s", (int)length, at);
+        if (entry_covers(entry, target))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+const struct chain_proxy *chain_select(const struct chain *chain, const struct host *target)
+{
+    const struct chain_proxy *proxy = target->port == 80 ? &chain->http : &chain->https;
+    if (!proxy->headers || (target->port != 80 && target->port != 443) ||
+        target->kind != HOST_NAME || entry_covers("localhost", target) ||
+        is_excepted(chain->exceptions, target))
+        return NULL;
+    return proxy;
+}
+
+void chain_free(struct chain *chain)
+{
+    free_pointer(&chain->http.headers);
+    free_pointer(&chain->https.headers);
+}

@@ -1,0 +1,141 @@
+#include "plugins/net-proxy/posix/dns.h"
+
+#include <arpa/nameser.h>
+
+#include "lib/text.h"
+#include "plugins/net-proxy/reader.h"
+#include "plugins/net-proxy/record.h"
+
+#define FLAG_REPLY 0x80
+#define FLAG_OPCODE 0x78
+#define FLAG_AUTHORITY 0x04
+#define FLAG_RECURSE 0x01
+#define FLAG_CAN_RECURSE 0x80
+#define TTL_SECONDS 60
+/* Some programs take an address that ends in 0 or 255 for that of a network. */
+#define HOSTS_PER_BLOCK 254
+
+struct query {
+    char name[4 * NS_MAXCDNAME + 1];
+    uint32_t type;
+    size_t length; /* up to the end of the question */
+};
+
+/* Escapes whatever could be taken for a dot, a port or an end, so that host_parse() refuses it. */
+static int parse_query(const void *bytes, size_t length, struct query *query)
+{
+    struct reader reader = {bytes, length, false};
+    reader_take(&reader, 4);
+    uint32_t questions = reader_number(&reader, 2);
+    reader_take(&reader, 6);
+    size_t used = 0;
+    for (struct reader label; (label = reader_vector(&reader, 1)).left;) {
+        if (label.left > NS_MAXLABEL || length - reader.left >= NS_HFIXEDSZ + NS_MAXCDNAME)
+            return -1;
+        if (used)
+            query->name[used++] = '.';
+        for (const uint8_t *at = label.at; at < label.at + label.left; at++) {
+            bool is_plain = *at > ' ' && *at < 0x7f && !strchr(".:\\", *at);
+            used += (size_t)snprintf(query->name + used, 5, is_plain ? "%c" : "\\%03u", *at);
+        }
+    }
+    snprintf(query->name + used, 2, "%s", used ? "" : ".");
+    query->type = reader_number(&reader, 2);
+    reader_take(&reader, 2);
+    query->length = length - reader.left;
+    return reader.failed || questions != 1 ? -1 : 0;
+}
+
+static int stand_in(struct dns *dns, const char *name, const struct rule *rule,
+                    struct address *address)
+{
+    size_t count = table_count(&dns->names);
+    size_t *place = table_find(&dns->names, name);
+    if (!place && (count < NAME_LIMIT || rule->host.kind == HOST_NAME) &&
+        (place = table_add(&dns->names, name, sizeof *place)))
+        *place = count;
+    if (!place)
+        return -1;
+    *address = (struct address)STAND_IN_NETWORK;
+    address->bytes[14] = (uint8_t)(*place / HOSTS_PER_BLOCK);
+    address->bytes[15] = (uint8_t)(*place % HOSTS_PER_BLOCK + 1);
+    return 0;
+}
+
+struct host dns_target(const struct dns *dns, const struct address *address, uint16_t port)
+{
+    static const struct address network = STAND_IN_NETWORK;
+    size_t last = address->bytes[15], place = address->bytes[14] * HOSTS_PER_BLOCK + last - 1;
+    if (!address_within(address, &network, STAND_IN_PREFIX) || last < 1 || last > HOSTS_PER_BLOCK ||
+        place >= table_count(&dns->names))
+        return host_from_address(address, port);
+    struct host host = {.kind = HOST_NAME, .port = port};
+    snprintf(host.name, sizeof host.name, "%s", table_key(&dns->names, place));
+    return host;
+}
+
+static ns_rcode refuse(const struct dns *dns, const char *name, const char *reason, ns_rcode code)
+{
+    record(dns->network, (struct warden_event){.flags = WARDEN_EVENT_FOLD,
+                                               .action = "resolve",
+                                               .resource = name,
+                                               .reason = reason});
+    return code;
+}
+
+/* Sets *address for an A query that succeeds. A granted name has no other records. */
+static ns_rcode decide(struct dns *dns, const struct query *query, struct address *address)
+{
+    struct host host;
+    struct verdict verdict;
+    struct error error;
+    if (query->type == ns_t_ptr)
+        return refuse(dns, query->name, "reverse lookups are not answered", ns_r_nxdomain);
+    if (host_parse(query->name, &host, &error) < 0 || host.kind != HOST_NAME)
+        return refuse(dns, query->name, "not a valid host name", ns_r_nxdomain);
+    if (host_is_localhost(&host)) {
+        *address = (struct address)ADDRESS_V4(127, 0, 0, 1);
+        return ns_r_noerror;
+    }
+    if (rules_check(&dns->network->rules, &host, &verdict)) {
+        if (query->type != ns_t_a)
+            return ns_r_noerror;
+        if (stand_in(dns, host.name, verdict.rule, address) < 0)
+            return refuse(dns, host.name, "the limit of 32768 names is reached", ns_r_servfail);
+    }
+    record_verdict(dns->network, "resolve", &host, &verdict, NULL);
+    return verdict.allowed ? ns_r_noerror : ns_r_nxdomain;
+}
+
+size_t dns_answer(struct dns *dns, const void *bytes, size_t length, uint8_t reply[DNS_SIZE])
+{
+    /* The question's name, type A, class IN, the time to live, and the address's length. */
+    static const uint8_t answer[] = {
+        NS_CMPRSFLGS, NS_HFIXEDSZ, 0, ns_t_a, 0, ns_c_in, 0, 0, 0, TTL_SECONDS, 0, NS_INADDRSZ};
+    const uint8_t *header = bytes;
+    if (length < NS_HFIXEDSZ || header[2] & FLAG_REPLY)
+        return 0;
+    struct query query;
+    struct address address = {0};
+    bool is_valid = !(header[2] & FLAG_OPCODE) && parse_query(bytes, length, &query) == 0;
+    ns_rcode code = is_valid ? decide(dns, &query, &address) : ns_r_formerr;
+    bool has_address = code == ns_r_noerror && query.type == ns_t_a;
+
+    length = is_valid ? query.length : NS_HFIXEDSZ;
+    memcpy(reply, bytes, length);
+    memset(reply + 2, 0, NS_HFIXEDSZ - 2);
+    reply[2] = FLAG_REPLY | FLAG_AUTHORITY | (header[2] & (FLAG_OPCODE | FLAG_RECURSE));
+    reply[3] = (uint8_t)(FLAG_CAN_RECURSE | code);
+    reply[5] = is_valid;
+    reply[7] = has_address;
+    if (!has_address)
+        return length;
+    memcpy(reply + length, answer, sizeof answer);
+    memcpy(reply + length + sizeof answer, address.bytes + ADDRESS_V4_OFFSET, NS_INADDRSZ);
+    return length + sizeof answer + NS_INADDRSZ;
+}
+
+void dns_free(struct dns *dns)
+{
+    table_free(&dns->names);
+}

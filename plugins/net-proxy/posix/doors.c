@@ -1,0 +1,210 @@
+#include "plugins/net-proxy/posix/doors.h"
+
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <netinet/tcp.h>
+
+#include "plugins/net-proxy/posix/dns.h"
+#include "plugins/net-proxy/posix/inside.h"
+#include "plugins/net-proxy/posix/wiring.h"
+#include "plugins/net-proxy/sockets.h"
+
+/* The kernel lowers this to its own maximum. */
+#define QUEUE_BYTES (4 << 20)
+
+static const struct address loopback = ADDRESS_V4(127, 0, 0, 1);
+static const struct address any_v4 = ADDRESS_V4(0, 0, 0, 0), any_v6 = {{0}};
+
+static int bind_to(int fd, const struct address *address, uint16_t port)
+{
+    union endpoint endpoint;
+    socklen_t length = endpoint_from(address, port, &endpoint);
+    return bind(fd, &endpoint.any, length);
+}
+
+int door_listen(int fd, const struct address *address, uint16_t port)
+{
+    if (socket_set(fd, IPPROTO_TCP, TCP_NODELAY, 1) < 0 ||
+        socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1) < 0 || bind_to(fd, address, port) < 0)
+        return -1;
+    return listen(fd, SOMAXCONN);
+}
+
+int door_accept(int listener, int *spare)
+{
+    if (*spare < 0)
+        *spare = fcntl(listener, F_DUPFD_CLOEXEC, 0);
+    int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0 || (errno != EMFILE && errno != ENFILE))
+        return fd;
+    close_fd(spare);
+    fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    socket_reset(&fd);
+    *spare = fcntl(listener, F_DUPFD_CLOEXEC, 0);
+    errno = EMFILE;
+    return -1;
+}
+
+int door_ends(int fd, struct host *near, struct host *far)
+{
+    union endpoint own = {0}, peer = {0};
+    socklen_t size = sizeof own;
+    /* Unlike getpeername(), this knows the peer after its reset too. It takes the exact size. */
+    if (getsockname(fd, &own.any, &size) < 0 ||
+        getsockopt(fd, SOL_SOCKET, SO_PEERNAME, &peer, &size) < 0)
+        return -1;
+    *near = endpoint_host(&own.any);
+    *far = endpoint_host(&peer.any);
+    return 0;
+}
+
+/* An IPv6 socket serves IPv4 too, unless the kernel has no IPv6 at all. */
+static int listen_everywhere(int fd, int family, uint16_t port)
+{
+    return door_listen(fd, family == AF_INET6 ? &any_v6 : &any_v4, port);
+}
+
+static int open_capture(struct doors *doors, int family, struct error *error)
+{
+    int listener = doors->fds[DOOR_CAPTURED], reports = doors->fds[DOOR_REPORTS];
+    if (socket_set(listener, IPPROTO_IP, IP_TRANSPARENT, 1) < 0 ||
+        listen_everywhere(listener, family, CAPTURE_PORT) < 0)
+        return error_errno(error, "cannot open a transparent socket");
+    if (socket_set(doors->raw_v4, SOL_SOCKET, SO_MARK, MARK_APPROVED) < 0 ||
+        (family == AF_INET6 && socket_set(doors->raw_v6, SOL_SOCKET, SO_MARK, MARK_APPROVED) < 0))
+        return error_errno(error, "cannot mark packets");
+    if (socket_set(reports, SOL_SOCKET, SO_RCVBUF, QUEUE_BYTES) < 0 || wiring_divert(reports) < 0)
+        return error_errno(error, "cannot load nftables rules");
+    return 0;
+}
+
+static void close_capture(struct doors *doors)
+{
+    close_fd(&doors->fds[DOOR_REPORTS]);
+    close_fd(&doors->fds[DOOR_CAPTURED]);
+    close_fd(&doors->raw_v4);
+    close_fd(&doors->raw_v6);
+}
+
+/* IPv6 may be switched off, and then the sandbox does without. */
+static int add_route(int routing, const struct address *network, unsigned prefix)
+{
+    return wiring_add_route(routing, network, prefix) < 0 && address_is_v4(network) ? -1 : 0;
+}
+
+static int route_everything(int routing)
+{
+    return add_route(routing, &any_v4, ADDRESS_V4_PREFIX) < 0 ? -1 : add_route(routing, &any_v6, 0);
+}
+
+static int route_granted(int routing, const struct rules *rules)
+{
+    int result = add_route(routing, &(struct address)STAND_IN_NETWORK, STAND_IN_PREFIX);
+    for (size_t i = 0; result == 0 && i < rules->allow.rules.count; i++) {
+        const struct host *host = &((const struct rule *)rules->allow.rules.items[i])->host;
+        if (host->kind == HOST_ANY)
+            result = route_everything(routing);
+        else if (host->kind == HOST_ADDRESS || host->kind == HOST_RANGE)
+            result = add_route(routing, &host->address, host->prefix);
+    }
+    return result;
+}
+
+static size_t list_ports(const struct rules *rules, uint16_t ports[LISTED_PORT_LIMIT])
+{
+    size_t count = 0;
+    ports[count++] = 80;
+    ports[count++] = 443;
+    for (size_t i = 0; i < rules->allow.rules.count && count < LISTED_PORT_LIMIT; i++) {
+        uint16_t port = ((const struct rule *)rules->allow.rules.items[i])->host.port;
+        bool is_new = port && port != PROXY_PORT && !rules_publish(rules, port);
+        for (size_t j = 0; j < count; j++)
+            is_new &= ports[j] != port;
+        if (is_new)
+            ports[count++] = port;
+    }
+    return count;
+}
+
+static int open_listed(struct doors *doors, const struct warden_namespaces *namespaces, int family,
+                       const struct rules *rules, struct error *error)
+{
+    uint16_t ports[LISTED_PORT_LIMIT];
+    struct inside_socket sockets[LISTED_PORT_LIMIT];
+    size_t count = list_ports(rules, ports);
+    for (size_t i = 0; i < count; i++)
+        sockets[i] = (struct inside_socket){&doors->fds[DOOR_LISTED + i], family, SOCK_STREAM};
+    if (inside_open(namespaces, sockets, count, error) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if ((errno = sockets[i].error) || listen_everywhere(*sockets[i].fd, family, ports[i]) < 0)
+            return error_errno(error, "cannot listen on port %u in the sandbox", ports[i]);
+    return 0;
+}
+
+/* Makes all sockets in one visit, and sets up capture if it can. Returns the listeners' family. */
+static int try_capture(struct doors *doors, const struct warden_namespaces *namespaces,
+                       int *routing, struct error *error)
+{
+    cleanup_fd int only_v4 = -1;
+    struct inside_socket sockets[] = {
+        {&doors->fds[DOOR_CAPTURED], AF_INET6, SOCK_STREAM},
+        {&doors->raw_v6, AF_INET6, SOCK_RAW, IPPROTO_RAW},
+        {&doors->raw_v4, AF_INET, SOCK_RAW, IPPROTO_RAW},
+        {&doors->fds[DOOR_REPORTS], AF_NETLINK, SOCK_RAW, NETLINK_NETFILTER},
+        {&only_v4, AF_INET, SOCK_STREAM},
+        {&doors->fds[DOOR_PROXY], AF_INET, SOCK_STREAM},
+        {&doors->fds[DOOR_DNS], AF_INET, SOCK_DGRAM},
+        {routing, AF_NETLINK, SOCK_RAW, NETLINK_ROUTE},
+    };
+    enum {
+        FIRST_V4 = 2,
+        FIRST_NEEDED = 4
+    };
+    if (inside_open(namespaces, sockets, COUNT(sockets), error) < 0)
+        return -1;
+    for (size_t i = FIRST_NEEDED; i < COUNT(sockets); i++)
+        if ((errno = sockets[i].error))
+            return error_errno(error, "cannot make a socket in the sandbox's network");
+    int family = sockets[0].error ? AF_INET : AF_INET6, missing = 0;
+    if (family == AF_INET)
+        doors->fds[DOOR_CAPTURED] = steal_fd(&only_v4);
+    for (size_t i = family == AF_INET ? FIRST_V4 : 0; i < FIRST_NEEDED; i++)
+        missing = missing ? missing : sockets[i].error;
+    if ((errno = missing))
+        (void)error_errno(&doors->no_capture, "cannot make a netfilter or raw socket");
+    if (missing || open_capture(doors, family, &doors->no_capture) < 0)
+        close_capture(doors);
+    return family;
+}
+
+int doors_open(struct doors *doors, const struct warden_namespaces *namespaces,
+               const struct rules *rules, struct error *error)
+{
+    cleanup_fd int routing = -1;
+    int family = try_capture(doors, namespaces, &routing, error);
+    if (family < 0 || !namespaces)
+        return family < 0 ? -1 : 0;
+    if (bind_to(doors->fds[DOOR_DNS], &loopback, DNS_PORT) < 0 ||
+        socket_set(doors->fds[DOOR_DNS], SOL_SOCKET, SO_RCVBUF, QUEUE_BYTES) < 0 ||
+        door_listen(doors->fds[DOOR_PROXY], &loopback, PROXY_PORT) < 0)
+        return error_errno(error, "cannot listen in the sandbox's network");
+    if (wiring_add_address(routing) < 0 ||
+        (doors_capture(doors) ? route_everything(routing) : route_granted(routing, rules)) < 0)
+        return error_errno(error, "cannot set up the sandbox's routes");
+    return doors_capture(doors) ? 0 : open_listed(doors, namespaces, family, rules, error);
+}
+
+void doors_init(struct doors *doors)
+{
+    doors->raw_v4 = doors->raw_v6 = -1;
+    for (size_t i = 0; i < DOOR_LIMIT; i++)
+        doors->fds[i] = -1;
+}
+
+void doors_close(struct doors *doors)
+{
+    close_capture(doors);
+    for (size_t i = 0; i < DOOR_LIMIT; i++)
+        close_fd(&doors->fds[i]);
+}

@@ -1,0 +1,74 @@
+#include "plugins/net-proxy/posix/publish.h"
+
+#include <netinet/tcp.h>
+
+#include "plugins/net-proxy/posix/doors.h"
+#include "plugins/net-proxy/posix/inside.h"
+#include "plugins/net-proxy/posix/wiring.h"
+#include "plugins/net-proxy/sockets.h"
+
+static const struct {
+    int family;
+    struct address address;
+} loopbacks[] = {{AF_INET, ADDRESS_V4(127, 0, 0, 1)}, {AF_INET6, {{[15] = 1}}}};
+
+static int open_port(const struct network *network, const struct rule *rule, struct list *listeners)
+{
+    for (size_t i = 0; i < COUNT(loopbacks); i++) {
+        cleanup_fd int fd = socket_open(loopbacks[i].family);
+        if (fd < 0 || door_listen(fd, &loopbacks[i].address, rule->host.port) < 0) {
+            if (loopbacks[i].family == AF_INET6 &&
+                (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
+                continue;
+            return plugin_error(network->host, rule->source, "cannot publish localhost:%u: %s",
+                                rule->host.port, strerror(errno));
+        }
+        struct published *listener = list_new(listeners, sizeof *listener);
+        if (!listener)
+            return plugin_error(network->host, NULL, "out of memory");
+        *listener = (struct published){.rule = rule, .fd = steal_fd(&fd)};
+    }
+    return WARDEN_OK;
+}
+
+int publish_open(const struct network *network, struct list *listeners)
+{
+    const struct list *rules = &network->rules.listen.rules;
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = rules->items[i];
+        if (rules_publish(&network->rules, rule->host.port) == rule &&
+            open_port(network, rule, listeners) < 0)
+            return WARDEN_ERROR;
+    }
+    return WARDEN_OK;
+}
+
+void publish_close(struct list *listeners)
+{
+    for (size_t i = 0; i < listeners->count; i++)
+        close_fd(&((struct published *)listeners->items[i])->fd);
+    list_free(listeners);
+}
+
+/* On the loopback a refusal comes at once. What is still under way can be relayed already. */
+static bool knock(int fd, const struct address *address, uint16_t port)
+{
+    union endpoint endpoint;
+    socklen_t length = endpoint_from(address, port, &endpoint);
+    return fd >= 0 && socket_set(fd, SOL_SOCKET, SO_MARK, MARK_VISITOR) == 0 &&
+           socket_set(fd, IPPROTO_TCP, TCP_NODELAY, 1) == 0 &&
+           (connect(fd, &endpoint.any, length) == 0 || socket_must_wait()) && !socket_failure(fd);
+}
+
+int publish_connect(const struct warden_namespaces *namespaces, uint16_t port)
+{
+    for (size_t i = 0; i < COUNT(loopbacks); i++) {
+        cleanup_fd int fd = -1;
+        struct error error;
+        struct inside_socket wanted = {&fd, loopbacks[i].family, SOCK_STREAM};
+        if (inside_open(namespaces, &wanted, 1, &error) == 0 &&
+            knock(fd, &loopbacks[i].address, port))
+            return steal_fd(&fd);
+    }
+    return -1;
+}

@@ -1,0 +1,31 @@
+/*
+ * Routes and packet filter rules in the sandbox's network namespace. They decide only what the
+ * proxy gets to see: the boundary is the namespace, whose one interface is the loopback.
+ * On failure each function sets errno.
+ */
+#ifndef NET_PROXY_WIRING_H
+#define NET_PROXY_WIRING_H
+
+#include "lib/host.h"
+
+/* The command has no capability, so it can neither bind these ports nor mark a packet. */
+#define DNS_PORT 53
+#define PROXY_PORT 801
+#define CAPTURE_PORT 802
+#define MARK_APPROVED 1 /* a SYN that goes to CAPTURE_PORT, whatever its destination */
+#define MARK_VISITOR 2  /* a connection to a published port, which must never lead out again */
+
+/* These take a NETLINK_ROUTE socket. */
+
+/* getaddrinfo() with AI_ADDRCONFIG finds nothing while 127.0.0.1 is the only address. */
+int wiring_add_address(int fd) MUST_CHECK;
+/* Delivers a range of addresses to the loopback. */
+int wiring_add_route(int fd, const struct address *network, unsigned prefix) MUST_CHECK;
+
+/*
+ * Takes a NETLINK_NETFILTER socket. From now on each attempt to send something other than to the
+ * sandbox's own listeners is dropped, and a copy of its first packet arrives on that socket.
+ */
+int wiring_divert(int fd) MUST_CHECK;
+
+#endif

@@ -1,0 +1,18 @@
+/* Finds the server name in a TLS ClientHello. */
+#ifndef NET_PROXY_TLS_H
+#define NET_PROXY_TLS_H
+
+#include "lib/host.h"
+
+enum tls_result {
+    TLS_OTHER, /* not TLS */
+    TLS_UNFINISHED,
+    TLS_MALFORMED,
+    TLS_UNNAMED,
+    TLS_NAMED,
+};
+
+/* Reads the start of a stream. The hello may be split over any number of records. */
+enum tls_result tls_server_name(const void *bytes, size_t length, struct host *name);
+
+#endif
