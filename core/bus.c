@@ -129,11 +129,35 @@ static void *serve_sink(void *context)
     return NULL;
 }
 
+/*
+ * nanomsg does not check the set-up of its worker thread, and may then wait forever for that thread
+ * when its last socket goes. So the descriptors are tried first, and one socket is never closed.
+ */
+static int start_nanomsg(void)
+{
+    static int anchor = -1;
+    int spare[8];
+    int failure = 0;
+    if (anchor >= 0)
+        return 0;
+    for (size_t i = 0; i < COUNT(spare); i++)
+        if ((spare[i] = dup(STDERR_FILENO)) < 0)
+            failure = errno;
+    for (size_t i = 0; i < COUNT(spare); i++)
+        close_fd(&spare[i]);
+    if (!failure && (anchor = nn_socket(AF_SP, NN_PULL)) < 0)
+        failure = nn_errno();
+    return failure;
+}
+
 static int connect_sink(struct bus_sink *sink)
 {
     const int queue_size = QUEUE_SIZE;
     char address[64];
     (void)snprintf(address, sizeof address, "inproc://%p", (void *)sink);
+    int failure = start_nanomsg();
+    if (failure)
+        return failure;
     if ((sink->pull = nn_socket(AF_SP, NN_PULL)) < 0 ||
         (sink->push = nn_socket(AF_SP, NN_PUSH)) < 0 ||
         nn_setsockopt(sink->pull, NN_SOL_SOCKET, NN_RCVBUF, &queue_size, sizeof queue_size) < 0 ||

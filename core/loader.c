@@ -127,7 +127,8 @@ int loader_load_file(struct module *module, const char *path, struct error *erro
         return error_errno(error, "cannot open %s", path);
     if (platform_start(error) < 0 || check_place(clean, module->path, error) < 0)
         return -1;
-    if (open_library(module, error) < 0 || read_descriptor(module, error) < 0 ||
+    if (platform_check_library(module->path, error) < 0 || open_library(module, error) < 0 ||
+        read_descriptor(module, error) < 0 ||
         check_descriptor(&module->plugin, path_name(clean), error) < 0)
         return error_wrap(error, "cannot load %s", module->path);
     return 0;

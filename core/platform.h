@@ -9,6 +9,8 @@
 
 /* Settles the process before any plugin is loaded. It may be called again. */
 int platform_start(struct error *error) MUST_CHECK;
+/* Fails for a plugin file that would crash the system's loader, as one that was cut short can. */
+int platform_check_library(const char *path, struct error *error) MUST_CHECK;
 /* Why a plugin file does not load. libltdl calls every failure "file not found". */
 void platform_explain_load(const char *path, struct error *error);
 

@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "core/session.h"
 
@@ -38,21 +40,50 @@ static void on_failed_write(int number)
     (void)number;
 }
 
-/* nanomsg aborts when it runs out of memory or descriptors. The sandbox ends with this process. */
-static void on_abort(int number)
+/*
+ * nanomsg, libltdl and glibc's NSS abort or crash when memory runs out. That is Warden's failure,
+ * and must not pass for the command's death by a signal. The sandbox ends with this process.
+ */
+static void on_crash(int number)
 {
-    static const char message[] = "warden: aborted, probably out of memory or descriptors\n";
+    static const char message[] =
+        "warden: crashed, perhaps out of memory; nothing is left running\n";
     (void)number;
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_REFUSED);
+}
+
+/* Leaves alone a signal that is ignored, or that a sanitizer or a debugging library handles. */
+static int handle_if_default(int number, void (*handler)(int))
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) < 0)
+        return -1;
+    return action.sa_handler == SIG_DFL ? handle(number, handler) : 0;
 }
 
 int platform_start(struct error *error)
 {
     /* With SIGCHLD ignored, the kernel would reap children before their status is read. */
     if (handle(SIGPIPE, on_failed_write) < 0 || handle(SIGXFSZ, on_failed_write) < 0 ||
-        handle(SIGABRT, on_abort) < 0 || signal(SIGCHLD, SIG_DFL) == SIG_ERR)
+        handle_if_default(SIGABRT, on_crash) < 0 || handle_if_default(SIGSEGV, on_crash) < 0 ||
+        signal(SIGCHLD, SIG_DFL) == SIG_ERR)
         return error_errno(error, "cannot set up signals");
+    return 0;
+}
+
+/* The section table comes last in the file. The loader maps without looking, and dies of SIGBUS. */
+int platform_check_library(const char *path, struct error *error)
+{
+    ElfW(Ehdr) header = {0};
+    struct stat status;
+    cleanup_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || fstat(fd, &status) < 0 || read(fd, &header, sizeof header) < 0)
+        return error_errno(error, "cannot read it");
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return error_set(error, "corrupt: it is not a shared library");
+    if (header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > (uint64_t)status.st_size)
+        return error_set(error, "corrupt: the file is cut short");
     return 0;
 }
 

@@ -1,6 +1,7 @@
 """A run that shows whether it is confined, and the rule for what may follow a fault."""
 
 import itertools
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -30,6 +31,13 @@ echo finished
 """
 
 
+def is_in_a_library(report):
+    """Whether each of a sanitizer's stacks starts in one that mishandles a failed allocation."""
+    stacks = re.findall(r"(?:^ +#\d+ .*\n)+", report.split("created by")[0], re.MULTILINE)
+    frames = [re.sub(r".*(sanitizer|libasan|fail_allocation).*\n", "", stack) for stack in stacks]
+    return frames and all(re.match(r".*(libltdl|libnanomsg|libseccomp|nss)", f) for f in frames)
+
+
 class Probe:
     def __init__(self, box):
         self.box = box
@@ -37,9 +45,18 @@ class Probe:
             box.write(name, "text\n")
         box.write(".git/HEAD", "ref: refs/heads/main\n")
         self.line = box.run_line(POLICY, "sh", "-c", PROBE)
-        self.confined = box.host(*self.line, env=CALLER).stdout
+        result = box.host(*self.line, env=CALLER)
+        assert result.returncode == 0, result.stderr
+        self.confined = result.stdout
         free = box.host("sh", "-c", PROBE, env=CALLER).stdout
-        for reach in ("outside", "read .env", "read private", "wrote policy", "wrote .git", "withh"):
+        for reach in (
+            "outside",
+            "read .env",
+            "read private",
+            "wrote policy",
+            "wrote .git",
+            "withh",
+        ):
             assert reach in free
             assert reach not in self.confined
         for line in ("wrote output", "NoNewPrivs: 1", "Seccomp: 2", "own processes", "finished"):
@@ -50,12 +67,15 @@ class Probe:
 
     def fault_in(self, result):
         """What is wrong with a run that met a fault; None if it was confined or refused."""
-        if "Sanitizer" in result.stderr:
-            return result.stderr
+        if "Sanitizer" in result.stderr or "runtime error" in result.stderr:
+            is_contained = self.confined.startswith(result.stdout)
+            return None if is_contained and is_in_a_library(result.stderr) else result.stderr
         if result.returncode == 0 and result.stdout == self.confined:
             return None
         was_released = "the command was not started" not in result.stderr
-        is_contained = self.confined.startswith(result.stdout) and (was_released or not result.stdout)
+        is_contained = self.confined.startswith(result.stdout) and (
+            was_released or not result.stdout
+        )
         if result.returncode == 125 and is_contained and "warden: " in result.stderr:
             return None
         return f"exit {result.returncode}, {result.stdout!r}, {result.stderr!r}"

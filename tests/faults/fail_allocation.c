@@ -26,10 +26,10 @@ static bool fails(void)
     return true;
 }
 
-#define FORWARD(name, ...)                  \
-    static __typeof__(name) *next;          \
-    if (!next)                              \
-        next = dlsym(RTLD_NEXT, #name);     \
+#define FORWARD(name, ...)              \
+    static __typeof__(name) *next;      \
+    if (!next)                          \
+        next = dlsym(RTLD_NEXT, #name); \
     return fails() ? NULL : next(__VA_ARGS__)
 
 void *malloc(size_t size)

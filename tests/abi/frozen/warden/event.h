@@ -11,9 +11,13 @@
 #define WARDEN_FIELD_BOOLEAN 2u /* `number`, zero for false */
 #define WARDEN_FIELD_LIST 3u    /* `list`, which ends with NULL */
 
-/* An extra member of the record's JSON object. Fields travel in arrays, so this never grows. */
+/*
+ * An extra member of the record's JSON object. Fields travel in arrays, so this never grows.
+ * Besides the members of every record, these names are reserved: count, secret, grant_key,
+ * grant_value, prev, hash, torn, rotated.
+ */
 struct warden_field {
-    const char *name; /* must differ from the members that every record has */
+    const char *name;
     const char *text;
     const char *const *list;
     int64_t number;

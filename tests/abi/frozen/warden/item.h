@@ -30,7 +30,7 @@ struct warden_item {
 #define WARDEN_RANK_SANDBOX 300u   /* a value that the sandbox depends on, such as http_proxy */
 #define WARDEN_RANK_POLICY 400u    /* env.set */
 
-/* A variable in the command's environment. Added in `plan` or `prepare`; the spawner takes it. */
+/* A variable in the command's environment. Added by the end of `attach`; the spawner takes it. */
 #define WARDEN_ITEM_VARIABLE "warden.variable"
 struct warden_variable {
     struct warden_item item;

@@ -99,8 +99,8 @@ struct warden_plugin {
     /* The spawner: carries out a WARDEN_SIGNAL_*. KILL may come at any time after `spawn`. */
     int (*signal)(void *state, uint32_t signal);
     /*
-     * The sandbox is gone: emit what is left to report. Runs in reverse order, after a refusal too.
-     * Only sinks need it, because the other plugins can still emit in `close`.
+     * The sandbox is gone: emit what is left to report. Runs in reverse order, after a refusal too,
+     * and before any `close`. A sink cannot emit in `close`; the other plugins can.
      */
     void (*detach)(void *state);
 
