@@ -24,7 +24,7 @@ static const struct completer completers[] = {
     {"env", {"-e", "_parameters -g \"*export*\"", "-f -a '(set -xn)'"}},
 };
 
-static const char *const word_lists[SHELLS] = {"-W '%s'", "(%s)", "-f -a '%s'"};
+static const char *const word_lists[SHELLS] = {"-W '%s'", "(%s)", "-a '%s'"};
 
 static void put_words(struct buffer *out, enum shell shell, struct buffer *words)
 {
@@ -49,6 +49,7 @@ static void put_value(struct buffer *out, enum shell shell, const struct flag *f
     for (const struct client *client = clients; client->name; client++)
         if (text_equal(flag->value, "CLIENT"))
             add_word(&words, client->name, strlen(client->name));
+    buffer_text(out, shell == FISH ? "-f " : "");
     put_words(out, shell, &words);
 }
 
@@ -91,6 +92,11 @@ static const struct flag *flags_of(const struct command *command)
     return command->flags ? command->flags : none;
 }
 
+static bool takes_files(const struct command *command)
+{
+    return command->operands == OPERANDS_WORDS && strstr(command->usage, "FILE");
+}
+
 static void bash_command(struct buffer *out, const struct command *command)
 {
     buffer_printf(out, "    %s)\n        case $previous in\n", command->name);
@@ -107,6 +113,7 @@ static void bash_command(struct buffer *out, const struct command *command)
     buffer_text(out, command->operands == OPERANDS_COMMAND ? "' -c" : "' ");
     if (command->operands == OPERANDS_WORDS)
         put_operands(out, BASH, command);
+    buffer_text(out, takes_files(command) ? " -f" : "");
     buffer_text(out, " ;;\n        esac\n        ;;\n");
 }
 
@@ -115,7 +122,7 @@ static void bash_script(struct buffer *out)
     struct buffer names = {0};
     buffer_text(out, "# Completes warden in bash.\n"
                      "_warden_offer() {\n"
-                     "    [[ $1 == -[fd] ]] && compopt -o filenames 2>/dev/null\n"
+                     "    [[ ${!#} == -[fd] ]] && compopt -o filenames 2>/dev/null\n"
                      "    mapfile -t COMPREPLY < <(compgen \"$@\" -- \"$current\")\n"
                      "}\n"
                      "_warden_word() {\n"
@@ -160,7 +167,7 @@ static void zsh_command(struct buffer *out, const struct command *command)
     } else if (command->operands == OPERANDS_WORDS) {
         buffer_text(out, " \\\n        '1:word:");
         put_operands(out, ZSH, command);
-        buffer_text(out, strstr(command->usage, "FILE") ? "' '*:file:_files'" : "'");
+        buffer_text(out, takes_files(command) ? "' '*:file:_files'" : "'");
     }
     buffer_text(out, " ;;\n");
 }
@@ -204,10 +211,7 @@ static void fish_command(struct buffer *out, const struct command *command)
         buffer_text(out, "-a '(__warden_program)'");
     else if (command->operands == OPERANDS_WORDS)
         put_operands(out, FISH, command);
-    else
-        buffer_text(out, "-f");
-    buffer_text(out, command->operands == OPERANDS_WORDS && strstr(command->usage, "FILE") ? " -F\n"
-                                                                                           : "\n");
+    buffer_text(out, command->operands == OPERANDS_COMMAND || takes_files(command) ? "\n" : " -f\n");
 }
 
 static void fish_script(struct buffer *out)

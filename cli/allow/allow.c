@@ -108,7 +108,7 @@ static int add_grant(struct job *job, const struct warden_rule *grant)
             warn(job, grant, false);
         return 0;
     }
-    char *text = editor_add_rule(job_source(job), grant->key, grant->value, &job->problems);
+    char *text = editor_add_rule(job_source(job), grant, &job->problems);
     if (!text)
         return -1;
     free(job->text);

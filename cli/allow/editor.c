@@ -235,6 +235,7 @@ static void start_document(struct editor *editor, size_t offset)
               fresh_line ? lines + strspn(lines, "\r\n") : lines, editor->newline);
 }
 
+/* An empty list may stand for an empty section. */
 static void fill_null(struct editor *editor, const struct part *null, size_t level)
 {
     if (!null->parent && null->start == null->end) {
@@ -243,16 +244,19 @@ static void fill_null(struct editor *editor, const struct part *null, size_t lev
         put_block(editor, level, column_of(editor, null->key_start) + editor->step);
         insert(editor, line_end(editor->text, null->end));
     } else {
-        if (null->start > 0 && editor->text[null->start - 1] == ':')
+        size_t start = null->start;
+        if (start == null->end && editor->text[null->key_end] == ':') {
+            start = null->key_end + 1;
             buffer_char(&editor->out, ' ');
+        }
         put_flow(editor, level);
-        replace(editor, null->start, null->end);
+        replace(editor, start, start < null->start ? start : null->end);
     }
 }
 
 static void add_to(struct editor *editor, const struct part *part, size_t level)
 {
-    if (part->kind == PART_NULL) {
+    if (part->kind == PART_NULL || (part->kind == PART_LIST && level < LEVELS)) {
         fill_null(editor, part, level);
     } else if (part->bracketed) {
         append_flow(editor, part, level);
@@ -288,6 +292,18 @@ static bool unshare_part(struct editor *editor, const struct part *part)
     return editor->edits.list.count > 0;
 }
 
+/* Whether the map has this key by way of `<<`. */
+static bool merges(const struct part *map, const char *key)
+{
+    for (size_t depth = 0; map && depth < DOCUMENT_MAX_DEPTH; depth++) {
+        map = part_member(map, "<<");
+        map = map && map->target ? map->target : map;
+        if (part_member(map, key))
+            return true;
+    }
+    return false;
+}
+
 /* Returns false if aliases were written out instead, and the item is still to be added. */
 static bool edit(struct editor *editor)
 {
@@ -297,13 +313,17 @@ static bool edit(struct editor *editor)
         start_document(editor, strlen(editor->text));
         return true;
     }
-    for (size_t level = 0; !unshare_part(editor, part); level++) {
-        const struct part *next = level < LEVELS ? part_member(part, editor->names[level]) : NULL;
-        if (!next) {
+    for (size_t level = 0; !unshare_part(editor, part);) {
+        const char *name = level < LEVELS ? editor->names[level] : NULL;
+        if (name && part_member(part, name)) {
+            part = part_member(part, name);
+            level++;
+        } else if (name && merges(part, name)) {
+            part = part_member(part, "<<");
+        } else {
             add_to(editor, part, level);
             return true;
         }
-        part = next;
     }
     return false;
 }

@@ -30,10 +30,10 @@ char *editor_insert(const char *text, const char *key, const char *item,
                     struct error *error) MUST_CHECK;
 
 /*
- * As editor_insert(), for a rule's value: a path is absolute. The result is parsed, and refused
+ * As editor_insert(), for a rule of another policy. The result is parsed, and refused
  * unless it says what the source says, and this one rule more.
  */
-char *editor_add_rule(struct policy_text source, const char *key, const char *value,
+char *editor_add_rule(struct policy_text source, const struct warden_rule *rule,
                       struct report *report) MUST_CHECK;
 
 /* The rule of the policy that already grants all that this one would; NULL if there is none. */

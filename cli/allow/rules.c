@@ -59,24 +59,28 @@ static bool differ_by(const struct rules *before, const struct rules *after, con
     return matched == before->all.count;
 }
 
-static char *spell(const char *directory, const char *key, const char *value)
+/* A final slash is how a policy asks for a directory whose name looks like a file's. */
+static char *spell(const char *directory, const struct warden_rule *rule)
 {
-    if (!text_after(key, "filesystem."))
-        return strdup(value);
+    if (!text_after(rule->key, "filesystem."))
+        return strdup(rule->value);
     cleanup_free char *home = os_home();
-    return home ? path_abbreviate(directory, home, value) : NULL;
+    cleanup_free char *path = home ? path_abbreviate(directory, home, rule->value) : NULL;
+    bool keeps_slash = text_ends(rule->text, "/") && strchr(path_name(rule->value), '.');
+    return path && keeps_slash ? path_join(path, "") : steal(&path);
 }
 
-char *editor_add_rule(struct policy_text source, const char *key, const char *value,
+char *editor_add_rule(struct policy_text source, const struct warden_rule *rule,
                       struct report *report)
 {
+    const char *key = rule->key;
     cleanup_policy struct policy before = {0};
     cleanup_policy struct policy after = {0};
     cleanup_report struct report problems = {0};
     struct error error = {"out of memory"};
     if (policy_text_parse(source, &before, report) < 0)
         return NULL;
-    cleanup_free char *item = spell(source.directory, key, value);
+    cleanup_free char *item = spell(source.directory, rule);
     cleanup_free char *text = item ? editor_insert(source.text, key, item, &error) : NULL;
     if (!text) {
         report_add(report, source.name, "%s", error.message);
@@ -84,7 +88,7 @@ char *editor_add_rule(struct policy_text source, const char *key, const char *va
     }
     source.text = text;
     if (policy_text_parse(source, &after, &problems) == 0 &&
-        differ_by(&before.rules, &after.rules, key, value) &&
+        differ_by(&before.rules, &after.rules, key, rule->value) &&
         differ_by(&before.settings, &after.settings, NULL, NULL) &&
         before.sinks.count == after.sinks.count)
         return steal(&text);

@@ -89,7 +89,7 @@ static int merge_rule(struct change *change, const struct options *options,
     if (rule_covering(&policy, rule->key, rule->value))
         return 0;
     set_policy(change,
-               editor_add_rule(change_source(change, options), rule->key, rule->value, report));
+               editor_add_rule(change_source(change, options), rule, report));
     return change->policy ? 0 : -1;
 }
 

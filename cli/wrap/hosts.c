@@ -58,6 +58,14 @@ static int add_url(const char *url, struct list *hosts)
     return 0;
 }
 
+/* A password with a space or a quote in it: an '@' is still to come, and no other URL before it. */
+static bool stops_in_password(const char *url, const char *rest)
+{
+    const char *authority = strstr(url, "://") + strlen("://");
+    size_t before = strcspn(rest, "@/");
+    return rest[before] == '@' && strchr(authority, ':') && !strchr(authority, '/');
+}
+
 int hosts_in_text(const char *text, struct list *hosts)
 {
     for (const char *mark = strstr(text, "://"); mark; mark = strstr(text, "://")) {
@@ -68,7 +76,10 @@ int hosts_in_text(const char *text, struct list *hosts)
         const char *another = strstr(mark, ",http");
         text = another && another < end ? another : end;
         cleanup_free char *url = text_slice(start, (size_t)(text - start) - (text[-1] == '\''));
-        if (!url || (start < mark && !text_after(url, "file:") && add_url(url, hosts) < 0))
+        if (!url)
+            return -1;
+        if (start < mark && !text_after(url, "file:") && !stops_in_password(url, text) &&
+            add_url(url, hosts) < 0)
             return -1;
     }
     return 0;

@@ -1,0 +1,3 @@
+filesystem: {write: &d [./a,
+  ./b, # c
+  ], read: *d}

@@ -1,0 +1,5 @@
+# c
+filesystem:
+  read: # d
+    - ./a
+  write: ./b
