@@ -223,7 +223,7 @@ static const char *why_not_wrappable(const struct server *server)
     /* Some clients split such a command, but not once it has become an argument. */
     bool spaced_path = path_is_absolute(program) || text_after(program, "${");
     if (strchr(program, ' ') && !is_file(program) && (!spaced_path || strstr(program, " -")))
-        return "its command holds arguments; move them to \"args\"";
+        return "its command has a space in it; arguments belong in \"args\"";
     return NULL;
 }
 

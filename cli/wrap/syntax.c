@@ -9,6 +9,16 @@ enum {
     REPLACEMENT_CHARACTER = 0xfffd
 };
 
+/* What comes along when a config is pasted from a web page or a chat. */
+static const struct {
+    const char *start;
+    const char *hint;
+} pasted[] = {
+    {"\xe2\x80", "; retype this typographic quote or space as a plain one"},
+    {"\xc2\xa0", "; retype this no-break space as a plain one"},
+    {"```", "; remove the Markdown fence"},
+};
+
 bool reader_take(struct reader *reader, const char *expected)
 {
     bool found = text_after(reader_rest(reader), expected) != NULL;
@@ -25,11 +35,10 @@ int reader_fail(struct reader *reader, const char *problem)
         line += breaks;
         column = breaks ? 1 : column + ((*c & 0xc0) != 0x80);
     }
-    const char *hint = "";
-    if (!*reader_rest(reader))
-        hint = ", but the file ends";
-    else if (text_after(reader_rest(reader), "\xe2\x80") || text_after(reader_rest(reader), "\xc2"))
-        hint = "; retype this typographic quote or space as a plain one";
+    const char *hint = *reader_rest(reader) ? "" : ", but the file ends";
+    for (size_t i = 0; i < COUNT(pasted); i++)
+        if (text_after(reader_rest(reader), pasted[i].start))
+            hint = pasted[i].hint;
     return error_set(reader->error, "%s:%zu:%zu: %s%s", reader->name, line, column, problem, hint);
 }
 

@@ -161,7 +161,7 @@ def test_clients_files_move_with_their_variables(box):
         ({"command": "docker", "args": ["run", "-i", "image"]}, "starts a container"),
         ({"command": "sh", "args": ["-c", "cd /; /usr/bin/podman run x"]}, "starts a container"),
         ({"serverUrl": "https://example.com"}, "remote"),
-        ({"command": "npx -y pkg"}, "its command holds arguments"),
+        ({"command": "npx -y pkg"}, "its command has a space"),
         ({"command": "npx", "args": "-y pkg"}, 'its "args" are not a list'),
         ({"settings": {}}, "has no command"),
     ],
