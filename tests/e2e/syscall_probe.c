@@ -47,7 +47,10 @@ static void probe_i386(void)
         int keyctl = 288;
         int request = 54;
         __asm__ volatile("int $0x80" : "+a"(keyctl) : "b"(-1) : "r8", "r9", "r10", "r11");
-        __asm__ volatile("int $0x80" : "+a"(request) : "b"(-1), "c"(TIOCSTI) : "r8", "r9", "r10", "r11");
+        __asm__ volatile("int $0x80"
+                         : "+a"(request)
+                         : "b"(-1), "c"(TIOCSTI)
+                         : "r8", "r9", "r10", "r11");
         dprintf(STDOUT_FILENO, "i386-keyctl %d\ni386-TIOCSTI %d\n", -keyctl, -request);
         _exit(0);
     }

@@ -77,7 +77,9 @@ def test_user_namespaces_switched_off(box):
 def machine_with(box, *files):
     """A root that has no container's marks but these, and whose /proc is masked as in one."""
     root = box.mkdir("root")
-    binds = [f"mkdir {root}/{d}; mount --rbind /{d} {root}/{d}" for d in "usr etc var dev proc".split()]
+    binds = [
+        f"mkdir {root}/{d}; mount --rbind /{d} {root}/{d}" for d in "usr etc var dev proc".split()
+    ]
     return "; ".join(
         [
             f"mount -t tmpfs -o mode=755 none {root}",
@@ -91,11 +93,13 @@ def machine_with(box, *files):
     ).replace("pivot_root", "/sbin/pivot_root")
 
 
-def test_inside_a_container(box):
+def test_inside_a_container(root_box):
+    box = root_box
     assert_refused(box, machine_with(box, "/.dockerenv"), "container", "systempaths=unconfined")
 
 
-def test_ubuntus_apparmor_setting_is_named(box):
+def test_ubuntus_apparmor_setting_is_named(root_box):
+    box = root_box
     setup = machine_with(box, "/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
     assert_refused(box, setup, "apparmor_parser", f'"{box.exe}"')
 
@@ -151,11 +155,11 @@ def test_configuration_that_is_a_link(box, flags):
 
 
 def test_a_later_mount_does_not_open_a_read_grant(box):
-    data = box.mkdir("data")
-    inside = "echo ready; read line <sync/go; touch data/disk/new || echo held"
-    script = f"""
-        mount -t tmpfs none {data}; mount --make-shared {data}; mkdir data/disk sync; mkfifo sync/go
-        "$@" | {{ read line; mount -t tmpfs none data/disk; echo >sync/go; cat; }}
+    box.mkdir("data")
+    inside = "echo ready; read line; touch data/disk/new || echo held"
+    script = """mount -t tmpfs none data; mount --make-shared data; mkdir data/disk; mkfifo go
+        exec 3<>go
+        "$@" <&3 | { read line; mount -t tmpfs none data/disk; echo >&3; cat; }
         touch data/disk/new; exit"""
-    result = on_machine(box, script + " 0", "run", "--read=.", "--", "sh", "-c", inside)
+    result = on_machine(box, script, "run", "--read=data", "--", "sh", "-c", inside)
     assert (result.stdout, result.returncode) == ("held\n", 0), result.stderr

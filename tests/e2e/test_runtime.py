@@ -70,7 +70,9 @@ def test_a_runtime_is_read_only_and_listed(box):
 def test_path_links_and_first_lines_are_followed(box):
     root = box.path("~/.local/share/fnm/node-versions/v20/installation")
     program(box, root / "bin/node")
-    box.write(root / "lib/node_modules/tool/cli.js", "#!/usr/bin/env -S A=1 node\necho $PATH", 0o755)
+    box.write(
+        root / "lib/node_modules/tool/cli.js", "#!/usr/bin/env -S A=1 node\necho $PATH", 0o755
+    )
     link(box, root / "bin/tool", "../lib/node_modules/tool/cli.js")
     alias = link(box, "~/.local/share/fnm/aliases/default", root)
     shell = link(box, "~/.local/state/fnm_multishells/1", alias)

@@ -104,7 +104,14 @@ def test_missing_paths(box):
     result = box.sh(grants(["absent"], ["new/deep", "v1.2", "site.com/"]), "touch new/deep/file")
     assert result.returncode == 0
     assert "skipping" in result.stderr
-    assert tree(box.project) == ["new", "new/deep", "new/deep/file", "policy.yaml", "site.com", "v1.2"]
+    assert tree(box.project) == [
+        "new",
+        "new/deep",
+        "new/deep/file",
+        "policy.yaml",
+        "site.com",
+        "v1.2",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +200,8 @@ def test_etc_serves_what_programs_look_up(each_box):
 import ctypes.util, grp, os, pwd, socket, ssl, time
 print(pwd.getpwuid(os.getuid()).pw_name, grp.getgrgid(os.getgid()).gr_name, time.tzname)
 print(ssl.create_default_context().cert_store_stats(), ctypes.util.find_library("z"))
-print(socket.getservbyname("https"), socket.gethostbyname("localhost"), os.popen("awk 1 /dev/null").close())
+print(socket.getservbyname("https"), socket.gethostbyname("localhost"))
+print(os.popen("awk 1 /dev/null").close())
 """
     inside = each_box.run({}, PYTHON, "-c", script)
     assert (inside.stdout, inside.stderr) == (each_box.host(PYTHON, "-c", script).stdout, "")

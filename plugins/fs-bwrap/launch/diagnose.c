@@ -93,7 +93,11 @@ static int tell_bwrap(const struct warden_host *host)
     cleanup_free char *path = bwrap.path;
     cleanup_free char *found =
         path && bwrap.version[0] ? text_format("%s at %s", bwrap.version, path) : NULL;
-    return tell(host, "bubblewrap", found ? found : path ? path : "not found", usable ? NULL : error.message);
+    return tell(host, "bubblewrap",
+                found  ? found
+                : path ? path
+                       : "not found",
+                usable ? NULL : error.message);
 }
 
 int diagnose_machine(const struct warden_host *host)

@@ -97,7 +97,8 @@ static int try_root(struct plan *plan, const struct runtime *runtime, const char
         return -1;
     const char *marker = markers.count > 0 ? markers.items[0] : NULL;
     /* A marker that the sandbox could have made proves nothing. */
-    if (runtime->marker ? !marker || plan_is_writable(plan, marker) : !path_match(runtime->place, root))
+    if (runtime->marker ? !marker || plan_is_writable(plan, marker)
+                        : !path_match(runtime->place, root))
         return 0;
     if (!is_shared(plan, root))
         return expose_parts(plan, root, runtime->parts, runtime->name) < 0 ? -1 : 1;

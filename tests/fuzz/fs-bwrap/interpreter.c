@@ -1,6 +1,6 @@
 /* The input is a script's head, and also a command line whose words end with NULs. */
-#include "lib/text.h"
 #include "plugins/fs-bwrap/plan/interpreter.h"
+#include "lib/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
