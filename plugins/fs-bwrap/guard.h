@@ -32,6 +32,8 @@ int guard_search(struct guard *guard) MUST_CHECK;
 int guard_apply(struct guard *guard, const struct sandbox *sandbox) MUST_CHECK;
 /* Judges a clean path with no link in it, whether or not it is in the view. Any thread. */
 struct guard_verdict guard_judge(struct guard *guard, const char *path);
+/* The cover that a path has now: guard_judge() without the work of foreseeing one. Any thread. */
+enum cover guard_cover(struct guard *guard, const char *path);
 /* Answers WARDEN_ASK_GRANTS. */
 int guard_describe(struct guard *guard) MUST_CHECK;
 /* Call it once the sandbox is gone, before its view is freed. It reports what is still untold. */

@@ -125,6 +125,16 @@ struct guard_verdict guard_judge(struct guard *guard, const char *path)
     return verdict;
 }
 
+enum cover guard_cover(struct guard *guard, const char *path)
+{
+    pthread_mutex_lock(&guard->lock);
+    struct standing standing = rules_standing(guard, path);
+    pthread_mutex_unlock(&guard->lock);
+    if ((!standing.hide && !standing.protect) || !is_visible(guard, path))
+        return COVER_NONE;
+    return standing.hide ? COVER_HIDDEN : COVER_READ_ONLY;
+}
+
 int guard_describe(struct guard *guard)
 {
     return report(guard, covers_describe(guard));

@@ -1,7 +1,6 @@
 /*
- * Only a process with one thread can join a user namespace, so a child does the mounting. It shares
- * the supervisor's memory and descriptors while that waits, and makes system calls alone. It is in
- * none of the sandbox's other namespaces, so the sandbox cannot see it.
+ * All but mounts_run() runs in a child that has joined the sandbox's user and mount namespace, and
+ * so makes system calls alone. The child is not in its PID namespace: the sandbox cannot see it.
  */
 #include "plugins/fs-bwrap/guard/mounts.h"
 
@@ -9,14 +8,12 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
-#include <sched.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
-#include <sys/wait.h>
 
+#include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/plan/route.h"
 #include "plugins/fs-bwrap/view.h"
 
@@ -26,15 +23,13 @@
 #define TEXT_OF(macro) TEXT(macro)
 
 enum {
-    STACK_SIZE = 128 * 1024,
     SEALED = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC,
 };
 
-struct errand {
+struct work {
     struct mounts *mounts;
     const struct list *steps;
-    const struct step *current;
-    int code; /* errno, or zero once all is done */
+    size_t done; /* how many of them have been taken */
 };
 
 /* `path` starts with a slash, which stands for `root`. A link at its end is opened itself. */
@@ -252,44 +247,25 @@ static int take_step(struct mounts *mounts, struct step *step)
     return errno == ENOENT ? 0 : -1;
 }
 
-static int run_errand(void *context)
+static int take_steps(struct errand *errand)
 {
-    struct errand *errand = context;
-    const struct sandbox *sandbox = &errand->mounts->sandbox;
-    bool well =
-        setns(sandbox->user_ns, CLONE_NEWUSER) == 0 && setns(sandbox->mount_ns, CLONE_NEWNS) == 0;
-    for (size_t i = 0; well && i < errand->steps->count; i++) {
-        errand->current = errand->steps->items[i];
-        well = take_step(errand->mounts, errand->steps->items[i]) == 0;
-    }
-    errand->code = well ? 0 : errno;
+    struct work *work = errand->subject;
+    errand->step = "change the sandbox's mounts";
+    for (; work->done < work->steps->count; work->done++)
+        if (take_step(work->mounts, work->steps->items[work->done]) < 0)
+            return -1;
     return 0;
 }
 
 int mounts_run(struct mounts *mounts, const struct list *steps, struct error *error)
 {
     static const char *const verbs[] = {"hide", "protect", "pin"};
-    struct errand errand = {.mounts = mounts, .steps = steps, .code = ECANCELED};
-    if (steps->count == 0)
+    struct work work = {mounts, steps};
+    struct errand errand = {take_steps, &work, "enter the sandbox", &mounts->sandbox};
+    if (steps->count == 0 || child_run(&errand, 0, error) == 0)
         return 0;
-    cleanup_free char *stack = malloc(STACK_SIZE);
-    if (!stack)
-        return error_memory(error);
-    /* The supervisor's handlers must not run in the child, nor a stop signal hold it. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pid_t child =
-        clone(run_errand, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | CLONE_FILES, &errand);
-    if (child < 0 || waitpid(child, NULL, __WALL) < 0)
-        errand.code = errno;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = errand.code;
-    if (errand.code == 0)
-        return 0;
-    if (!errand.current)
-        return error_errno(error, "cannot enter the sandbox to cover files");
-    return error_errno(error, "cannot %s %s%s", verbs[errand.current->kind], errand.current->path,
-                       errand.code == ENOSYS ? " (this needs Linux 5.12)" : "");
+    if (work.done == steps->count)
+        return -1;
+    const struct step *step = steps->items[work.done];
+    return error_wrap(error, "cannot %s %s", verbs[step->kind], step->path);
 }

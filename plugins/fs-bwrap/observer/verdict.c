@@ -97,7 +97,7 @@ bool verdict_is_plain(const struct world *world, const struct place *place, enum
     const struct view_mount *mount = place->mount;
     if (access_writes(access) && (!mount->writable || text_equal(mount->path, place->path)))
         return false;
-    enum cover cover = guard_judge(world->guard, place->path).cover;
+    enum cover cover = guard_cover(world->guard, place->path);
     return cover == COVER_NONE || (cover == COVER_READ_ONLY && !access_writes(access));
 }
 
