@@ -68,11 +68,13 @@ static void gather_notes(struct buffer *notes, const struct log_record *record)
     } numbers[] = {
         {"status", "status ", ""},         {"duration_ms", "after ", " ms"},
         {"bytes_sent", "", " bytes sent"}, {"bytes_received", "", " bytes received"},
-        {"count", "", " more times"},
+        {"count", "repeats: ", ""},
     };
 
     if (!record->allowed)
         buffer_text(notes, record->reason);
+    if (*log_record_text(record, "process"))
+        buffer_printf(notes, "%sby %s", separator(notes), log_record_text(record, "process"));
     if (text_equal(record->type, "run") && !text_equal(record->action, "exit"))
         buffer_printf(notes, "%srun %s", separator(notes), record->run);
     for (size_t i = 0; i < COUNT(numbers); i++)
