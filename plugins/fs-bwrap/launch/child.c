@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/wait.h>
 
-static int enter(void *argument)
+LEFT_BY_EXEC static int enter(void *argument)
 {
     struct errand *errand = argument;
     const struct sandbox *inside = errand->inside;

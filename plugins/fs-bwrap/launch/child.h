@@ -19,6 +19,9 @@ struct errand {
     int code;                     /* the errno */
 };
 
+/* For functions that execve() leaves: AddressSanitizer's marks would stay on the shared stack. */
+#define LEFT_BY_EXEC __attribute__((no_sanitize_address))
+
 /* Runs the errand in a child with these clone() flags, which shares the descriptor table. */
 int child_run(struct errand *errand, int flags, struct error *error) MUST_CHECK;
 /* For an errand that ends in execve(). Returns the process id, and a pidfd in *handle. */

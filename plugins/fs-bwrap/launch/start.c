@@ -83,7 +83,7 @@ struct inheritance {
     int errors;
 };
 
-static int become_bwrap(struct errand *errand)
+LEFT_BY_EXEC static int become_bwrap(struct errand *errand)
 {
     static char *const no_environment[] = {NULL};
     const struct inheritance *given = errand->subject;
