@@ -14,7 +14,8 @@ static int fill_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-    if (argc < 1 || fill_standard_descriptors() < 0)
-        return EXIT_REFUSED;
-    return cli_main((const char *const *)argv);
+    if (argc > 0 && fill_standard_descriptors() == 0)
+        return cli_main((const char *const *)argv);
+    say("refusing to run: the standard descriptors or the arguments are unusable");
+    return EXIT_REFUSED;
 }
