@@ -109,8 +109,8 @@ int request_decode(struct request *request, const struct call *call,
 
 int request_interpreter(struct request *request, const char *start, size_t length)
 {
-    char line[256]; /* as much as the kernel reads */
-    snprintf(line, sizeof line, "%.*s", (int)length, start);
+    char line[SCRIPT_START + 1] = "";
+    memcpy(line, start, length < SCRIPT_START ? length : SCRIPT_START);
     if (line[0] != '#' || line[1] != '!')
         return -1;
     const char *name = line + 2 + strspn(line + 2, " \t");

@@ -7,6 +7,10 @@
 #include "plugins/fs-bwrap/observer/calls.h"
 #include "plugins/fs-bwrap/observer/place.h"
 
+enum {
+    SCRIPT_START = 256 /* as much of a script as the kernel reads */
+};
+
 struct request {
     const struct call *call;
     pid_t thread;

@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "lib/path.h"
+#include "lib/secret.h"
 #include "lib/text.h"
 
 static size_t parent_length(const char *path)
@@ -60,6 +61,9 @@ static struct verdict judge(const struct world *world, const char *path, bool ho
         verdict.ruling = RULING_SHADOWED;
     else if (writes && !verdict.mount->writable)
         verdict.ruling = RULING_READ_ONLY;
+    /* The guard has no say behind a private folder, where gh and gcloud keep their tokens. */
+    if (verdict.ruling == RULING_SHADOWED && secret_covering(world->home, path, SECRET_HIDDEN))
+        verdict.guard.secret = true;
     return verdict;
 }
 
@@ -148,7 +152,7 @@ static bool can_be_granted(const char *path, bool writes)
 /* Warden makes a missing write grant as a directory, unless its name looks like a file's. */
 static bool grants_itself(const struct place *place, enum access access)
 {
-    return access == ACCESS_MKDIR && (place->type || !strchr(path_name(place->path), '.'));
+    return access == ACCESS_MKDIR && (place->type || !strchr(path_name(place->path) + 1, '.'));
 }
 
 const char *verdict_grant(const struct verdict *verdict, const struct place *place,

@@ -195,7 +195,7 @@ static int examine_all(struct witness *witness, struct error *error)
 /* The kernel opens a script's interpreter with no further call, so the observer must follow. */
 static int next_interpreter(struct witness *witness)
 {
-    char start[256];
+    char start[SCRIPT_START];
     struct stat status;
     char reopen[32];
     cleanup_fd int handle = place_open(&witness->world, witness->places[0].path, O_PATH);

@@ -1,0 +1,336 @@
+"""File denials in the audit log, the same verdicts from `warden why`, and what a trace records."""
+
+import json
+import platform
+import socket
+import subprocess
+
+import mcp_client
+import pytest
+from harness import PYTHON
+
+READ = {"filesystem": {"read": ["."]}}
+OUTSIDE = "~/notes/a.txt"
+
+
+def denials(box):
+    return [r for r in box.records(type="file", allowed=False) if "count" not in r]
+
+
+def denial(box):
+    (record,) = denials(box)
+    return record
+
+
+def grant(record):
+    return record.get("grant_key"), record.get("grant_value")
+
+
+def with_grant(policy, record):
+    key, value = grant(record)
+    files = dict(policy.get("filesystem", {}))
+    kind = key.removeprefix("filesystem.")
+    files[kind] = [*files.get(kind, []), value]
+    return {**policy, "filesystem": files}
+
+
+def python(box, policy, code):
+    return box.run(policy, PYTHON, "-I", "-c", "import os\n" + code)
+
+
+def test_cat_of_an_ungranted_file_gives_one_clear_line(each_box):
+    path = str(each_box.write(OUTSIDE, "text"))
+    assert each_box.run({}, "cat", path).returncode == 1
+    record = denial(each_box)
+    assert (record["action"], record["resource"], record["process"]) == ("read", path, "cat")
+    assert record["call"] == "openat" and record["pid"] > 1 and "secret" not in record
+    assert "no grant covers it" in record["reason"]
+    assert grant(record) == ("filesystem.read", path)
+
+
+# The script, the action, the resource, and the grant that lifts the denial.
+CASES = [
+    ("cat ../notes/a.txt", "read", OUTSIDE, "read", OUTSIDE),
+    ("cd data && cat ./../../notes//a.txt", "read", OUTSIDE, "read", OUTSIDE),
+    ("ls ~/notes/", "read", "~/notes", "read", "~/notes"),
+    ("cat data/out-link", "read", OUTSIDE, "read", OUTSIDE),
+    ("cat ~/in-link/b.txt", "read", "data/b.txt", "read", "~/in-link/b.txt"),
+    ("cat ~/notes/../project/data/b.txt", "read", "data/b.txt", "read", "~/notes"),
+    ("cat /proc/self/cwd/../notes/a.txt", "read", OUTSIDE, "read", OUTSIDE),
+    ("cat /proc/self/root$HOME/notes/a.txt", "read", OUTSIDE, "read", OUTSIDE),
+    ("cat ~/.config/app/rc", "read", "~/.config/app/rc", "read", "~/.config/app/rc"),
+    ("~/notes/tool", "exec", "~/notes/tool", "read", "~/notes/tool"),
+    ("data/script", "exec", "~/notes/tool", "read", "~/notes/tool"),
+    ("echo >>data/b.txt", "write", "data/b.txt", "write", "data/b.txt"),
+    ("chmod 600 data/b.txt", "write", "data/b.txt", "write", "data/b.txt"),
+    ("echo >data/new.txt", "write", "data/new.txt", "write", "data"),
+    ("echo >~/notes/new.txt", "write", "~/notes/new.txt", "write", "~/notes"),
+    ("mkdir -p ~/.app/state", "write", "~/.app", "write", "~/.app"),
+    ("mkdir data/made.tmp", "write", "data/made.tmp", "write", "data"),
+    ("rm -f data/b.txt", "write", "data/b.txt", "write", "data"),
+    ("mv data/b.txt data/c.txt", "write", "data/b.txt", "write", "data"),
+    ("ln -s x data/link", "write", "data/link", "write", "data"),
+]
+
+
+@pytest.mark.parametrize(("script", "action", "resource", "kind", "value"), CASES)
+def test_a_denial_names_the_grant_that_lifts_it(box, script, action, resource, kind, value):
+    for name in (OUTSIDE, "data/b.txt", "~/.config/app/rc"):
+        box.write(name, "text")
+    tool = box.write("~/notes/tool", "#!/bin/sh\n", 0o755)
+    box.write("data/script", f"#! {tool} -x\n", 0o755)
+    box.path("data/out-link").symlink_to(box.path(OUTSIDE))
+    box.path("~/in-link").symlink_to("project/data")
+    box.adopt(box.home)
+    policy = {**READ, "audit": {"files": "all"}} if script.startswith("ls") else READ
+
+    assert box.sh(policy, script).returncode != 0
+    record = denial(box)
+    assert record["action"] == ("stat" if script.startswith("ls") else action)
+    assert record["resource"] == str(box.path(resource))
+    assert grant(record) == (f"filesystem.{kind}", str(box.path(value)))
+
+    lifted = box.sh(with_grant(policy, record), script)
+    assert lifted.returncode == 0, lifted.stderr
+    assert len(denials(box)) == 1
+
+
+def test_what_is_no_denial_is_not_logged(box):
+    box.write("data/b.txt")
+    box.write("data/module.py")
+    box.write("~/.config/app/rc")
+    script = f"""
+        cat ~/nowhere data/nowhere /nowhere/at/all data/b.txt/below
+        echo >~/nowhere/new.txt; rm -f ~/nowhere; mkdir -p data ~; ls -a .. ~ /
+        cat /sys/fs/cgroup/*/x /sys/devices/system/cpu/online /proc/self/status /etc/passwd
+        echo >/dev/null; echo >/dev/stdout; echo >/tmp/own; mv /tmp/own /tmp/moved
+        mkdir ~/.config/app && echo >~/.config/app/rc && cat ~/.config/app/rc
+        cd data && {PYTHON} -c 'import module; print("imported")'
+    """
+    with open(box.write("~/notes/output"), "w") as output:
+        box.sh({**READ, "audit": {"files": "all"}}, script, stdout=output)
+    assert "imported" in box.path("~/notes/output").read_text()
+    assert denials(box) == []
+
+
+def test_masked_and_protected_files(box):
+    secret = str(box.write(".env", "KEY=1"))
+    box.write("private/x")
+    box.write(".git/hooks/keep")
+    box.write(".git/HEAD", "ref: refs/heads/main\n")
+    key = str(box.write("~/.ssh/id_ed25519"))
+    policy = {"filesystem": {"write": ["."], "deny": ["./private"]}}
+    box.sh(policy, f"cat .env private/x {key}; echo >.git/hooks/pre-commit; echo >>policy.yaml")
+    env, denied, ssh, hook, own = denials(box)
+    assert env["secret"] and grant(env) == ("filesystem.read", secret)
+    assert "filesystem.deny" in denied["reason"] and "policy.yaml:" in denied["reason"]
+    assert ssh["secret"] and ssh["resource"] == key
+    assert "runs later" in hook["reason"] and hook["action"] == "write"
+    assert grant(denied) == grant(own) == (None, None)
+    assert box.run(with_grant(policy, env), "cat", ".env").stdout == "KEY=1"
+
+
+def test_a_secret_behind_a_private_folder_is_marked(box):
+    path = box.write("~/.config/gh/hosts.yml", "token")
+    assert box.run({}, "cat", path).returncode == 1
+    assert denial(box)["secret"] and "has its own" in denial(box)["reason"]
+    assert box.run(with_grant({}, denial(box)), "cat", path).stdout == "token"
+
+
+def test_no_grant_is_offered_where_none_would_help(each_box):
+    box = each_box
+    box.sh({}, "echo >/new.txt; echo 1 >/proc/sys/kernel/new; echo >>/usr/bin/env")
+    root, system = denials(box)[0], denials(box)[-1]
+    assert root["resource"] == "/new.txt" and grant(root) == (None, None)
+    assert ("grant_key" in system) == (box.user.pw_uid == 0)
+
+
+def test_descriptors_openat2_and_threads(box):
+    paths = [str(box.write(f"~/notes/{name}")) for name in ("by-fd", "by-how", "in-root", "thread")]
+    code = """
+import ctypes, threading
+def quietly(call, *arguments, **options):
+    try: call(*arguments, **options)
+    except OSError: pass
+home = os.open("..", os.O_PATH)
+os.chdir("/")
+quietly(os.open, "notes/by-fd", os.O_RDONLY, dir_fd=home)
+for path, resolve in (b"notes/by-how", 0), (b"/../../notes/in-root", 0x10):
+    ctypes.CDLL(None).syscall(437, home, path, (ctypes.c_uint64 * 3)(0, 0, resolve), 24)
+threading.Thread(target=quietly, args=(open, os.environ["HOME"] + "/notes/thread")).start()
+"""
+    assert python(box, {}, code).returncode == 0
+    assert [r["resource"] for r in denials(box)] == paths
+    assert len({r["pid"] for r in denials(box)}) == 1
+
+
+def test_bad_arguments_do_not_stop_the_observer(box):
+    path = str(box.write(OUTSIDE))
+    box.path("loop").symlink_to("loop")
+    code = f"""
+import ctypes
+libc = ctypes.CDLL(None)
+for name in None, ctypes.c_void_p(8), b"", b"a/" * 3000, b"x" * 4095, b"loop", b"../" * 1300:
+    for directory in -100, -1, 1, 999:
+        libc.openat(directory, name, 0)
+libc.open({path!r}.encode(), 0)
+"""
+    assert python(box, READ, code).returncode == 0
+    assert denial(box)["resource"] == path
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is x86 assembly")
+def test_the_32_bit_abi(box):
+    path = box.write(OUTSIDE)
+    source = f"""
+        .globl _start
+        _start: mov $5, %eax; mov $path, %ebx; xor %ecx, %ecx; int $0x80
+                mov %eax, %ebx; shr $31, %ebx; mov $1, %eax; int $0x80
+        path: .asciz "{path}"
+    """
+    program = box.path("open32")
+    build = ["cc", "-m32", "-nostdlib", "-static", "-x", "assembler", "-o", program, "-"]
+    subprocess.run(build, input=source, text=True, check=True)
+    assert box.run({}, program).returncode == 1
+    assert (denial(box)["resource"], denial(box)["call"]) == (str(path), "open")
+    assert box.run(with_grant({}, denial(box)), program).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("level", "actions"), [("off", []), ("opens", ["read"]), ("all", ["stat", "read"])]
+)
+def test_levels(box, level, actions):
+    path = box.write(OUTSIDE)
+    assert box.sh({"audit": {"files": level}}, f"test -f {path} || cat {path}").returncode == 1
+    assert [r["action"] for r in denials(box)] == actions
+
+
+def test_a_host_socket_is_a_denial_at_level_all(box):
+    path = str(box.mkdir("~/run") / "socket")
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(path)
+        server.listen()
+        box.adopt(path)
+        code = f"import socket; socket.socket(socket.AF_UNIX).connect({path!r})"
+        policy = {"audit": {"files": "all"}}
+        assert python(box, policy, code).returncode == 1
+        assert (denial(box)["resource"], denial(box)["call"]) == (path, "connect")
+        assert python(box, with_grant(policy, denial(box)), code).returncode == 0
+
+
+def test_a_flood_hides_no_distinct_denial(box):
+    notes = box.write(OUTSIDE).parent
+    code = f"""
+for i in range(20000):
+    try: os.open("{notes}/" + (f"new-{{i}}" if i % 10 == 9 else "a.txt"), os.O_CREAT | os.O_WRONLY)
+    except OSError: pass
+"""
+    assert python(box, {}, code).returncode == 0
+    records = box.records(type="file")
+    assert len({r["resource"] for r in records}) == 2001
+    assert sum(r.get("count", 1) for r in records) == 20000
+    assert len(records) < 2100
+
+
+def test_the_everything_server_starts_quietly(box):
+    line = box.run_line({}, *mcp_client.server("everything"))
+    assert mcp_client.talk(box, line, [("echo", {"message": "hello"})]).results[0].ok
+    assert len(denials(box)) <= 3, denials(box)
+
+
+# Holds the one seccomp listener that a process can have, as some container runtimes do.
+HOLD_LISTENER = """
+import ctypes, platform, struct, subprocess, sys
+libc = ctypes.CDLL(None)
+allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
+program = struct.pack("HP", 1, ctypes.addressof(allow))
+assert libc.prctl(38, 1, 0, 0, 0) == 0
+assert libc.syscall({"x86_64": 317, "aarch64": 277}[platform.machine()], 1, 8, program) >= 0
+sys.exit(subprocess.call(sys.argv[1:]))
+"""
+
+
+def test_without_an_observer_there_is_one_notice_or_a_refusal(box):
+    path = box.write(OUTSIDE, "text")
+    held = [PYTHON, "-c", HOLD_LISTENER]
+    result = box.host(*held, *box.run_line({}, "sh", "-c", f"echo ran; cat {path} 2>/dev/null"))
+    assert (result.returncode, result.stdout) == (1, "ran\n")
+    assert result.stderr.count("\n") == 1 and "will not be logged" in result.stderr
+
+    result = box.host(*held, *box.run_line({"audit": {"files": "opens"}}, "echo", "ran"))
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "policy.yaml:" in result.stderr and "seccomp listener" in result.stderr
+    assert "seccomp listener" in box.host(*held, box.exe, "doctor").stdout
+
+
+def test_why_agrees_with_a_real_run(box):
+    names = ["data/b.txt", "out/c.txt", "out/.env", OUTSIDE, "~/.config/app/rc", "real/d.txt"]
+    paths = [box.write(name) for name in names]
+    box.path("~/granted-link").symlink_to("project/real")
+    box.path("~/other-link").symlink_to("project/real")
+    box.adopt(box.home)
+    paths += [box.path("~/granted-link/d.txt"), box.path("~/other-link/d.txt")]
+    paths += ["/dev/null", "/etc/passwd", "/bin/sh"]
+    fresh = [box.path(name) for name in ("out/new", "data/new", "~/new", "~/.cache/new")]
+    policy = {"filesystem": {"read": ["./data", "~/granted-link"], "write": ["./out"]}}
+    cases = [("read", p) for p in paths] + [("write", p) for p in [*paths, *fresh, "/tmp/new"]]
+    cases.remove(("write", box.path("~/.config/app/rc")))
+    file = box.policy(policy)
+    answers = [box.warden("why", "--policy", file, f"--{kind}", path) for kind, path in cases]
+    tries = [
+        f"(: {'<' if kind == 'read' else '>>'}{path}) && echo 0 || echo 1" for kind, path in cases
+    ]
+    real = box.sh(policy, "\n".join(tries)).stdout.split()
+    assert dict(zip(cases, (str(a.returncode) for a in answers))) == dict(zip(cases, real))
+    assert "filesystem.read: ./data (" in answers[0].stdout and "policy.yaml:" in answers[0].stdout
+
+
+def traced(box, *command):
+    result = box.warden("trace", "--", *command)
+    assert result.returncode == 0, result.stderr
+    (log,) = box.state.glob("traces/**/*.jsonl")
+    return [json.loads(line) for line in log.read_text().splitlines()]
+
+
+def test_a_trace_records_what_succeeds(box):
+    box.write("~/notes/a.txt")
+    box.write("old.txt")
+    box.write("tool", "#!/bin/sh\n", 0o755)
+    box.path("~/link").symlink_to("notes")
+    script = """
+        cat ~/link/a.txt; cat nowhere; ls ~/notes; ./tool; echo >>old.txt
+        mkdir made; echo >made/draft; mv made/draft made/final; rm made/final
+    """
+    records = traced(box, "sh", "-c", script)
+    seen = {(r["action"], r["resource"], r.get("kind")) for r in records if r["allowed"]}
+    expected = [
+        ("read", OUTSIDE, "file"),
+        ("link", "~/link/a.txt", "file"),
+        ("list", "~/notes", "directory"),
+        ("exec", "tool", "file"),
+        ("write", "old.txt", "file"),
+        ("mkdir", "made", "directory"),
+        ("create", "made/draft", "file"),
+        ("rename", "made/draft", "file"),
+        ("rename", "made/final", "file"),
+        ("remove", "made/final", "file"),
+    ]
+    assert {(action, str(box.path(name)), kind) for action, name, kind in expected} <= seen
+    assert not any(r["resource"].endswith("/nowhere") for r in records)
+    sources = {r["resource"]: r.get("source") for r in records}
+    assert (sources[str(box.path(OUTSIDE))], sources["/usr/bin/cat"]) == ("grant", "system")
+
+
+def test_a_trace_records_only_ports_that_listen(box):
+    code = """
+import socket
+def bound(port, family=socket.AF_INET, kind=socket.SOCK_STREAM):
+    end = socket.socket(family, kind)
+    end.bind(("", port))
+    return end
+ends = bound(18081), bound(18082), bound(18083, kind=socket.SOCK_DGRAM), bound(0)
+ends[0].listen()
+ends[3].listen()
+"""
+    records = traced(box, PYTHON, "-c", code)
+    assert [r["resource"] for r in records if r["action"] == "listen"] == ["localhost:18081"]
