@@ -12,13 +12,14 @@
 enum {
     MIB = 1024 * 1024,
     OWN_TASKS = 1, /* the sandbox's init, which the kernel counts too */
-    /* Samples are taken between these intervals, in milliseconds. */
-    FASTEST = 10,
+    /* The time between samples, in milliseconds. */
+    FASTEST = 2,
     SLOWEST = 250,
-    TASKS_INTERVAL = 50,
+    SLOWEST_FOR_TASKS = 50,
+    FASTEST_FOR_MEMORY = 10,
     FILL_RATE = 2 * MIB, /* about what one thread can touch in a millisecond */
     REST_FACTOR = 10,    /* a sample is followed by a pause this many times as long */
-    CALM_AFTER = 50,     /* samples without a change in the number of tasks */
+    CALM_STEP = 4,       /* this many samples with the same number of tasks add a millisecond */
 };
 
 /* Runtimes map far more than they use, so RLIMIT_DATA can be no more than a backstop. */
@@ -167,16 +168,18 @@ static int take_sample(struct budget *budget, struct usage *usage, struct error 
     return exceeds ? meter_read(budget->meter, usage, error) : 0;
 }
 
-/* The nearer the sandbox is to a limit, the sooner it is looked at again. */
+/* The next look comes sooner while tasks come and go, or memory is near its limit. */
 static uint32_t next_interval(struct budget *budget, const struct usage *usage, int64_t cost)
 {
     uint64_t interval = SLOWEST;
     budget->calm_samples = usage->tasks == budget->last_tasks ? budget->calm_samples + 1 : 0;
     budget->last_tasks = usage->tasks;
     if (budget->tasks.rule)
-        interval = budget->calm_samples < CALM_AFTER ? FASTEST : TASKS_INTERVAL;
-    if (budget->memory.rule)
-        interval = MIN(interval, (budget->memory.value * MIB - usage->bytes) / FILL_RATE);
+        interval = MIN(budget->calm_samples / CALM_STEP, SLOWEST_FOR_TASKS);
+    if (budget->memory.rule) {
+        uint64_t until_full = (budget->memory.value * MIB - usage->bytes) / FILL_RATE;
+        interval = MIN(interval, MAX(until_full, FASTEST_FOR_MEMORY));
+    }
     interval = MAX(interval, (uint64_t)cost * REST_FACTOR / 1000);
     return (uint32_t)MIN(MAX(interval, FASTEST), SLOWEST);
 }
