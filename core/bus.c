@@ -317,13 +317,17 @@ void bus_drain(struct bus *bus, unsigned grace_ms)
     int64_t end = os_wall_time() + (int64_t)grace_ms * 1000;
     struct timespec deadline = {(time_t)(end / 1000000), (long)(end % 1000000) * 1000};
     pthread_mutex_lock(&bus->lock);
-    for (size_t i = 0; i < bus->sinks.count; i++) {
+    /* The optional sinks go first: dropping one is itself an event. */
+    for (size_t i = 0; grace_ms && i < bus->sinks.count; i++) {
         struct bus_sink *sink = bus->sinks.items[i];
-        while (sink->busy && !sink->ended && (sink->client.required || grace_ms))
-            if (sink->client.required)
-                pthread_cond_wait(&bus->progress, &bus->lock);
-            else if (pthread_cond_timedwait(&bus->progress, &bus->lock, &deadline) && sink->busy)
+        while (!sink->client.required && sink->busy && !sink->ended)
+            if (pthread_cond_timedwait(&bus->progress, &bus->lock, &deadline) && sink->busy)
                 lose_sink(sink, "it is too slow");
+    }
+    for (size_t i = 0; i < bus->sinks.count; i++) {
+        const struct bus_sink *sink = bus->sinks.items[i];
+        while (sink->client.required && sink->busy && !sink->ended)
+            pthread_cond_wait(&bus->progress, &bus->lock);
     }
     pthread_mutex_unlock(&bus->lock);
 }
