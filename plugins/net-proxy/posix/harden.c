@@ -132,6 +132,7 @@ int harden_thread(struct error *error)
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
+    (void)prctl(PR_SET_NAME, "warden-proxy", 0, 0, 0);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return error_errno(error, "cannot set no_new_privs");
     if (restrict_files(error) < 0)

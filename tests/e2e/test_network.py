@@ -1,0 +1,417 @@
+"""What the network rules let through, what they stop, and how connections behave."""
+
+import contextlib
+import json
+import socket
+import struct
+import threading
+from pathlib import Path
+
+import pytest
+import testnet
+from harness import PYTHON, wait_for
+from testnet import OTHER, PRIVATE, PUBLIC, PUBLIC_V6
+
+PROBE = Path(__file__).with_name("network_probe.py").read_text()
+REFUSED = "ECONNREFUSED"
+# Runs a program for which socket(AF_NETLINK, ..., NETLINK_NETFILTER) fails, as without nftables.
+WITHOUT_NFTABLES = """
+import ctypes, errno, os, socket, struct, sys
+seccomp, action = ctypes.CDLL("libseccomp.so.2"), 0x50000 | errno.EPROTONOSUPPORT
+seccomp.seccomp_init.restype = ctypes.c_void_p
+rules = ctypes.c_void_p(seccomp.seccomp_init(0x7FFF0000))
+equal = b"".join(struct.pack("IIQQ", i, 4, v, 0) for i, v in [(0, socket.AF_NETLINK), (2, 12)])
+call = seccomp.seccomp_syscall_resolve_name(b"socket")
+assert seccomp.seccomp_rule_add_array(rules, action, call, 2, equal) == 0
+assert seccomp.seccomp_load(rules) == 0
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.fixture(scope="module")
+def world():
+    with testnet.enter() as network:
+        network.names.update({f"{n}.test": [PUBLIC] for n in ("a", "b", "x.a", "y.x.a", "xa")})
+        network.names.update(
+            {
+                "six.test": [PUBLIC_V6],
+                "private.test": [PRIVATE],
+                "loop.test": ["127.0.0.1"],
+                "mapped.test": ["::ffff:127.0.0.1"],
+                "loop6.test": ["::1"],
+                "zero.test": ["0.0.0.0"],
+                "mixed.test": ["127.0.0.1", PUBLIC],
+                "many.test": [PUBLIC_V6, PUBLIC, OTHER],
+            }
+        )
+        yield network
+
+
+@pytest.fixture
+def net(world):
+    """With an echo server on every address, at `port`, which notes each connection in `heard`."""
+    heard = world.heard = []
+
+    def echo(peer):
+        heard.append(received := bytearray())
+        while data := peer.recv(65536):
+            received += data
+            peer.sendall(data)
+
+    world.asked.clear()
+    world.port = world.serve(echo)
+    return world
+
+
+def probe_line(box, network, *expressions):
+    rules = network if isinstance(network, dict) else {"allow": network}
+    return box.run_line({"network": rules}, PYTHON, "-Sc", PROBE, *expressions)
+
+
+def probe(box, network, *expressions, through=(), **options):
+    done = box.host(*through, *probe_line(box, network, *expressions), **options)
+    assert done.returncode == 0, done.stderr
+    box.stderr = done.stderr
+    return json.loads(done.stdout)
+
+
+def denials(box):
+    return {r["resource"]: r for r in box.records(type="network", allowed=False)}
+
+
+def request(host, more="", target="/"):
+    return f"GET {target} HTTP/1.1\r\nHost: {host}\r\n{more}\r\n"
+
+
+@pytest.mark.parametrize(
+    ("allow", "deny", "granted", "refused"),
+    [
+        ("A.test.", None, "a.test", "x.a.test"),
+        ("*.a.test", None, "y.x.a.test", "a.test"),
+        ("*.a.test", None, "x.a.test", "xa.test"),
+        ("*.test", "*.a.test", "a.test", "x.a.test"),
+        ("*", "b.test", "six.test", "b.test"),
+        ("*", None, OTHER, PRIVATE),
+        ("*", None, PUBLIC_V6, "127.0.0.1"),
+        (PUBLIC, None, PUBLIC, OTHER),
+        (PUBLIC_V6, None, PUBLIC_V6, "2001:db8::11"),
+        ("10.1.0.0/16", None, PRIVATE, OTHER),
+        ("0.0.0.0/0", "192.0.2.0/24", OTHER, PUBLIC),
+        ("localhost", None, "::1", "127.0.0.2"),
+    ],
+)
+def test_each_kind_of_rule_grants_and_refuses(box, net, allow, deny, granted, refused):
+    rules = {"allow": [allow], "deny": [deny] if deny else []}
+    hosts = [(h, f"[{h}]" if ":" in h else h) for h in (granted, refused)]
+    ways = [f"[outcome(ping, {h!r}, {net.port}), tunnel({u!r}, {net.port})]" for h, u in hosts]
+    passed, stopped = probe(box, rules, *ways)
+    assert passed == ["ping", "HTTP/1.1 200 Connection established\r\n\r\nping"]
+    assert stopped[0] == ("unresolved" if refused.endswith("test") else REFUSED)
+    assert stopped[1].startswith("HTTP/1.1 403")
+    assert net.heard == [b"ping"] * 2 and refused not in net.asked
+    assert all(("grant_value" in record) == (not deny) for record in denials(box).values())
+
+    why = ["why", "--policy", "policy.yaml", "--net"]
+    assert [box.warden(*why, f"{url}:{net.port}").returncode for _, url in hosts] == [0, 1]
+
+
+def test_a_port_grants_that_port_alone(each_box, net):
+    other = net.serve(lambda peer: net.heard.append("other"))
+    hosts = ["a.test", PUBLIC, "localhost"]
+    tries = [f"ping({host!r}, {port})" for port in (net.port, other) for host in hosts]
+    assert (
+        probe(each_box, [f"{h}:{net.port}" for h in hosts], *tries) == ["ping"] * 3 + [REFUSED] * 3
+    )
+    assert "other" not in net.heard
+    for host in hosts:
+        record = denials(each_box)[f"{host}:{other}"]
+        assert (record["grant_key"], record["grant_value"]) == ("network.allow", f"{host}:{other}")
+    closed = each_box.records(action="close")
+    assert [(r["bytes_sent"], r["bytes_received"]) for r in closed] == [(4, 4)] * 3
+
+
+def test_an_empty_policy_grants_nothing_and_logs_each_attempt(box, net):
+    tries = [f"ping({host!r}, {net.port})" for host in ("a.test", PUBLIC, "localhost")]
+    *results, page = probe(
+        box, [], *tries, f"say(proxy(), {request('b.test', '', 'http://b.test/?k=v')!r})"
+    )
+    assert results == ["unresolved", REFUSED, REFUSED]
+    assert page.startswith("HTTP/1.1 403") and 'allow: ["b.test:80"]' in page
+    assert set(denials(box)) == {
+        "a.test",
+        f"{PUBLIC}:{net.port}",
+        f"localhost:{net.port}",
+        "b.test:80",
+    }
+    assert not net.heard and not net.asked and "k=v" not in str(denials(box))
+
+
+def test_udp_and_icmp_go_nowhere(box, net):
+    heard = []
+    net.serve_datagrams(PUBLIC, net.port, lambda data: heard.append(data) or data)
+    sends = [
+        f"datagram({host!r}, {net.port})" for host in (PUBLIC, PUBLIC_V6, "a.test", "127.0.0.1")
+    ]
+    kinds = [f"socket.socket(socket.AF_INET, socket.{k}, 1)" for k in ("SOCK_RAW", "SOCK_DGRAM")]
+    *results, raw, echo = probe(box, ["*", "localhost"], *sends, *kinds)
+    assert results == ["EPERM"] * 3 + [4] and {raw, echo} <= {"EPERM", "EACCES"}
+    assert denials(box)[f"a.test:{net.port}"]["reason"] == "UDP never leaves the sandbox"
+    with socket.socket(type=socket.SOCK_DGRAM) as control:
+        control.sendto(b"control", (PUBLIC, net.port))
+        assert control.recv(16) == b"control" and heard == [b"control"]
+
+
+def test_a_name_cannot_lead_to_this_machine_unless_that_is_granted(box, net):
+    names = ["loop.test", "mapped.test", "loop6.test", "zero.test"]
+    tries = [f"ping({name!r}, {net.port})" for name in names]
+    assert probe(box, [*names, "0.0.0.0/0", "::/0"], *tries) == [REFUSED] * 4
+    record = denials(box)[f"loop.test:{net.port}"]
+    assert "loopback address 127.0.0.1" in record["reason"] and not net.heard
+    assert probe(box, [*names, record["grant_value"]], *tries) == ["ping"] * 3 + [REFUSED]
+
+
+def test_only_checked_addresses_are_dialled(box, net):
+    port = net.serve(lambda peer: peer.sendall(peer.getsockname()[0].encode()))
+    private, mixed = (f"rest(dial({name!r}, {port}))" for name in ("private.test", "mixed.test"))
+    assert probe(box, ["*.test"], private, mixed) == [REFUSED, f"::ffff:{PUBLIC}"]
+    assert probe(box, ["private.test"], private) == [f"::ffff:{PRIVATE}"]
+    assert probe(box, ["*.test", "10.0.0.0/8"], private) == [f"::ffff:{PRIVATE}"]
+    assert probe(box, {"allow": ["private.test"], "deny": [PRIVATE]}, private) == [REFUSED]
+
+
+def test_the_hosts_own_resolver_is_used_and_each_address_tried(box, net):
+    net.hosts.write_text(f"127.0.0.1 localhost\n{PRIVATE} vpn-only\n")
+    last = net.serve(lambda peer: peer.sendall(b"last"), OTHER)
+    silent = f"table inet t {{ chain c {{ type filter hook input priority 0; ip daddr {PUBLIC} "
+    testnet.run(testnet.program("nft"), "-f-", input=f"{silent} tcp dport {last} drop; }}; }}\n")
+    tries = [
+        f"ping('vpn-only', {net.port})",
+        f"rest(dial('many.test', {last}))",
+        f"dial('six.test', {last})",
+        "dial('missing.test', 443)",
+        "tunnel('missing.test', 443)[:12]",
+        "len(socket.getaddrinfo('a.test', 1, socket.AF_INET, 1, 0, socket.AI_ADDRCONFIG))",
+    ]
+    expected = ["ping", "last", REFUSED, REFUSED, "HTTP/1.1 502", 1]
+    assert probe(box, ["vpn-only", "*.test"], *tries) == expected
+    errors = {r["resource"]: r["reason"] for r in box.records(action="error")}
+    assert "refused" in errors[f"six.test:{last}"] and "resolve" in errors["missing.test:443"]
+    assert not denials(box)
+
+
+def test_a_front_end_serves_only_granted_names(box, net):
+    to_a = f"dial('a.test', {net.port})"
+    tries = [
+        f"say({to_a}, hello('b.test'))",
+        f"say({to_a}, *hello('b.test'))",
+        f"tunnel('a.test', {net.port}, hello('b.test'))[-7:]",
+        f"say({to_a}, {request('b.test')!r})[:12]",
+        f"say({to_a}, *{request('B.test:1')!r})[:12]",
+        f"say({to_a}, {request('a.test', '', 'http://b.test/')!r})[:12]",
+        f"say(proxy(), {request('b.test', '', f'http://a.test:{net.port}/')!r})[:12]",
+    ]
+    alert = "\x15\x03\x03\x00\x02\x02\x31"
+    assert probe(box, ["a.test"], *tries) == [alert] * 3 + ["HTTP/1.1 403"] * 4
+    assert not any(net.heard) and "b.test" not in net.asked
+    assert denials(box)[f"b.test:{net.port}"]["grant_value"] == f"b.test:{net.port}"
+    results = probe(box, ["a.test", "b.test"], *tries)
+    assert "b.test" in results[0] and results[3:] == ["GET / HTTP/1"] * 2 + [
+        "GET http://b",
+        "GET / HTTP/1",
+    ]
+
+
+def test_every_request_on_a_connection_is_checked(box, net):
+    first = request("a.test", "Content-Length: 5\r\n") + "12345"
+    both = f"say(dial('a.test', {net.port}), {first + request('b.test')!r}, end=False)"
+    (answer,) = probe(box, ["a.test"], both)
+    assert answer.startswith(first + "HTTP/1.1 403") and net.heard == [first.encode()]
+
+
+def test_one_connection_to_the_proxy_serves_several_hosts(box, net):
+    hosts = ["a.test", "a.test", "b.test", "xa.test"]
+    asked = [request(h, "Proxy-Connection: x\r\n", f"http://{h}:{net.port}") for h in hosts]
+    (answer,) = probe(box, ["a.test", "b.test"], f"say(proxy(), {''.join(asked)!r}, end=False)")
+    assert net.heard == [request("a.test").encode() * 2, request("b.test").encode()]
+    assert answer.startswith("".join(map(request, hosts[:3])) + "HTTP/1.1 403")
+
+
+def test_the_sandboxs_own_listeners_come_first(box, net):
+    ping = f"ping('localhost', {net.port})"
+    assert probe(box, ["localhost"], ping, f"serve('', {net.port}, 'own')", ping)[::2] == [
+        "ping",
+        "own",
+    ]
+    tries = [f"serve('0.0.0.0', {net.port}, 'own')", ping, f"ping({PUBLIC!r}, {net.port})"]
+    assert probe(box, [], *tries) == [None, "own", REFUSED]
+
+
+def test_a_published_port_never_leads_back_out(box, net):
+    port, other = next(net.ports), next(net.ports)
+    rules = {"allow": ["localhost", "loop.test"], "listen": [port, other, port]}
+    tries = [f"ping('localhost', {port})", f"ping('loop.test', {port})"]
+    waiting = [f"serve('127.0.0.1', {other}, 'own')", "input()"]
+    sandbox = box.start(*probe_line(box, rules, *tries, *waiting))
+
+    def visit(address, port):
+        with contextlib.suppress(OSError), socket.create_connection((address, port)) as peer:
+            peer.shutdown(socket.SHUT_WR)
+            return peer.recv(16)
+
+    assert wait_for(lambda: visit("::1", other)) == b"own"
+    assert visit("127.0.0.1", port) is None
+    taken = box.warden("run", "--policy", "policy.yaml", "--", "touch", "/tmp/x")
+    assert taken.returncode == 125 and f"cannot publish localhost:{port}" in taken.stderr
+    assert json.loads(sandbox.communicate("\n")[0])[:2] == [REFUSED] * 2
+    assert not box.records(action="connect", allowed=True)
+
+
+def test_greetings_half_closes_and_resets_carry_over(box, net):
+    seen = []
+
+    def server(peer):
+        peer.sendall(b"220 ready")
+        try:
+            word = peer.recv(16)
+            if word == b"end":
+                peer.shutdown(socket.SHUT_WR)
+                seen.append(peer.recv(16))
+        except ConnectionResetError:
+            seen.append("reset")
+        peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    greeted = f"(p := dial('a.test', {net.serve(server)})).recv(9)"
+    tries = [
+        f"[{greeted}, p.send(b'reset'), rest(p)]",
+        f"[{greeted}, p.send(b'end'), p.recv(1), p.send(b'after'), p.close()][2]",
+        f"[{greeted}, p.setsockopt(*ABORT), p.close()][0]",
+    ]
+    assert probe(box, ["a.test"], *tries) == ["ECONNRESET", "b''", "b'220 ready'"]
+    wait_for(lambda: len(seen) == 2)
+    assert set(seen) == {b"after", "reset"}
+
+
+def test_what_was_sent_just_before_the_end_still_arrives(box, net):
+    sizes = []
+    port = net.serve(lambda peer: sizes.append(sum(map(len, iter(lambda: peer.recv(4096), b"")))))
+    probe(box, ["a.test"], f"(p := dial('a.test', {port})).sendall(bytes(8 << 20))")
+    assert wait_for(lambda: sizes) == [8 << 20]
+    assert box.records(action="close")[0]["bytes_sent"] == 8 << 20
+
+
+def plain_echo(peer):
+    while data := peer.recv(1 << 20):
+        peer.sendall(data)
+
+
+def test_a_gibibyte_passes_each_way_intact(box, net):
+    port = net.serve(plain_echo)
+    assert probe(box, ["a.test"], f"echo_bulk(dial('a.test', {port}), 1024)") == [[1024, ""]]
+    (closed,) = box.records(action="close")
+    assert closed["bytes_sent"] == closed["bytes_received"] == 1 << 30
+
+
+def test_more_stalled_streams_than_pipes_lose_nothing(box, net):
+    everyone = threading.Barrier(12)
+
+    def late_echo(peer):
+        everyone.wait()
+        plain_echo(peer)
+
+    pool = "__import__('concurrent.futures').futures.ThreadPoolExecutor(12)"
+    one = f"lambda _: echo_bulk(dial('a.test', {net.serve(late_echo)}), 16)"
+    assert probe(box, ["a.test"], f"list({pool}.map({one}, range(12)))") == [[[16, ""]] * 12]
+
+
+def test_a_thousand_connections_are_open_at_once(box, net):
+    room = ["prlimit", "--nofile=4096"]
+    assert probe(box, ["a.test"], f"echo_many('a.test', {net.port}, 1000)", through=room) == [1000]
+    assert len(box.records(action="close")) == 1000
+
+
+def test_out_of_descriptors_it_refuses_and_recovers(box, net):
+    target = f"'a.test', {net.port}"
+    tries = [
+        f"len(peers := fill({target}))",
+        f"ping({OTHER!r}, 1)",
+        "[say(peer, 'ping') for peer in peers[:-1]].count('ping')",
+        f"ping({target})",
+    ]
+    held, blocked, served, after = probe(
+        box, ["a.test"], *tries, through=["prlimit", "--nofile=200"]
+    )
+    assert (blocked, served, after) == (REFUSED, held - 1, "ping") and held > 20
+    assert "limit of" in denials(box)[f"a.test:{net.port}"]["reason"]
+    assert denials(box)[f"{OTHER}:1"]["reason"] == "not in network.allow"
+
+
+def test_slow_and_oversized_requests_end_but_idle_streams_stay(box, net):
+    tries = [
+        f"(idle := dial('a.test', {net.port})).send({request('a.test').encode()!r})",
+        "(silent := proxy()) and None",
+        "say(proxy(), 'GET http://a.test/ HTTP/1.1\\r\\nX: ' + 'x' * 200000)[:12]",
+        "say(proxy(), 'GET https://a.test/ HTTP/1.1\\r\\n\\r\\n')[:12]",
+        "say(proxy(), 'GET http://a.test/ HT', end=False)[:12]",
+        "rest(silent)",
+        f"say(idle, {request('a.test')!r})",
+    ]
+    statuses = [f"HTTP/1.1 {status}" for status in (431, 400, 408)]
+    assert probe(box, ["a.test"], *tries)[2:] == [*statuses, "", request("a.test") * 2]
+
+
+def test_a_flood_of_names_is_bounded_and_hides_no_denial(box, net):
+    flood = "[ask(f'n{i}.a.test') for i in range(32800)].count([0, 1])"
+    tries = [flood, "ask('blocked.test')", "ask('x.a.test')", f"ping('b.test', {net.port})"]
+    assert probe(box, ["*.a.test", "b.test"], *tries) == [32768, [3, 0], [2, 0], "ping"]
+    assert "limit" in denials(box)["x.a.test"]["reason"] and "blocked.test" in denials(box)
+    assert set(net.asked) == {"b.test"}
+
+
+def test_the_proxys_thread_gives_up_what_it_does_not_need(root_box, net):
+    sandbox = root_box.start(*probe_line(root_box, ["a.test"], "ask('a.test')", "input()"))
+    wait_for(lambda: root_box.records(action="resolve"))
+    threads = {}
+    for task in Path(f"/proc/{sandbox.pid}/task").iterdir():
+        status = dict(line.split(":\t") for line in (task / "status").read_text().splitlines())
+        threads[status["Name"]] = int(status["Seccomp_filters"]), int(status["CapPrm"], 16)
+    assert threads["warden-proxy"] == (threads["warden"][0] + 1, 0)
+
+
+def test_without_capture_the_boundary_is_the_same(box, net):
+    unlisted = net.serve(plain_echo)
+    through = [PYTHON, "-c", WITHOUT_NFTABLES]
+    tries = [
+        f"ping('a.test', {net.port})",
+        f"ping({PUBLIC_V6!r}, {net.port})",
+        f"ping('localhost', {net.port})",
+        f"tunnel('b.test', {unlisted})[-4:]",
+        "os.environ['https_proxy'] == os.environ['http_proxy']",
+        f"ping('b.test', {unlisted})",
+        f"ping('xa.test', {net.port})",
+        f"dial({OTHER!r}, {net.port})",
+        f"ping({PRIVATE!r}, {net.port}) != 'ping'",
+    ]
+    rules = [f"{host}:{net.port}" for host in ("a.test", f"[{PUBLIC_V6}]", "localhost")]
+    *results, wrong = probe(box, [*rules, "b.test", f"{PRIVATE}:1"], *tries, through=through)
+    assert results == ["ping"] * 4 + [True, REFUSED, "unresolved", "ENETUNREACH"]
+    assert wrong in ("ECONNRESET", "EPIPE", "ENOTCONN") and len(net.heard) == 3
+    assert "cannot capture" in box.stderr and f"{PRIVATE}:{net.port}" in denials(box)
+    assert "modprobe" in box.host(*through, box.exe, "doctor").stdout
+    assert "modprobe" not in box.warden("doctor").stdout
+
+
+def test_bad_rules_are_all_reported_with_the_line_to_write(box):
+    box.policy("network:\n  allow: ['https://me:pw@a.test/v1', 127.1]\n  listen: [70000]\n")
+    done = box.warden("run", "--policy", "policy.yaml", "--", "echo", "started")
+    assert (done.returncode, done.stdout) == (125, "")
+    for part in ("policy.yaml:2:11", 'write "a.test"', "IPv4", "policy.yaml:3:12"):
+        assert part in done.stderr
+    assert "pw@" not in done.stderr + box.log.read_text()
+
+
+def test_check_lists_the_rules_and_warns_of_wide_ones(box):
+    box.policy({"network": {"allow": ["*", "localhost"], "deny": ["b.test"], "listen": [8080]}})
+    done = box.warden("check", "--policy", "policy.yaml")
+    assert done.returncode == 0
+    assert all(part in done.stdout for part in ("b.test", "localhost:8080", "http_proxy"))
+    assert all(part in done.stdout + done.stderr for part in ("any public host", "every service"))
