@@ -73,8 +73,7 @@ static bool is_secret(const struct answer *verdict)
 
 static void tell(struct job *job, const char *what, const struct warden_rule *rule)
 {
-    quote_terminal(&job->output, job->path);
-    buffer_printf(&job->output, ": %s %s: ", what, rule->key);
+    buffer_printf(&job->output, "%s %s: ", what, rule->key);
     quote_terminal(&job->output, rule->value);
     buffer_char(&job->output, '\n');
 }
@@ -103,7 +102,7 @@ static int add_grant(struct job *job, const struct warden_rule *grant)
     const struct warden_rule *cover = rule_covering(&policy, grant->key, grant->value);
     /* A secret inside a granted directory stays hidden until it is named itself. */
     if (cover && (!denied || path_equal(cover->value, grant->value))) {
-        tell(job, "already has", cover);
+        tell(job, "already in", cover);
         if (denied)
             warn(job, grant, false);
         return 0;
@@ -159,7 +158,9 @@ static int run_job(struct job *job, const struct rules *grants, bool *raced)
         *raced = error.code == EAGAIN;
         return report_add(&job->problems, NULL, "%s", error.message);
     }
-    buffer_text(&job->output, "Restart the server for this to take effect.\n");
+    buffer_text(&job->output, "Saved ");
+    quote_terminal(&job->output, job->path);
+    buffer_text(&job->output, ". It takes effect when the server next starts.\n");
     return 0;
 }
 

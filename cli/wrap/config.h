@@ -67,6 +67,7 @@ bool variable_meddles(const char *name);
 /* The first such variable of a server; NULL if there is none. */
 const char *server_meddling_variable(const struct server *server);
 
+/* Sets `remark` if some of them are in a file that cannot be read. */
 int server_read_variables(struct server *server) MUST_CHECK;
 /* Whether an entry's variable is granted to the server. */
 bool variable_can_pass(const char *name);

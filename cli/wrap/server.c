@@ -234,11 +234,13 @@ static int assess(struct server *server)
     if (make_names(server) < 0 || server_read_variables(server) < 0)
         return -1;
     const char *variable = server->config->project ? server_meddling_variable(server) : NULL;
-    if (variable) {
+    if (variable && !server->remark &&
+        !(server->remark =
+              text_format("the project sets %s, which would act on Warden itself", variable)))
+        return -1;
+    if (server->remark) {
         server->state = SERVER_SKIPPED;
-        server->remark =
-            text_format("the project sets %s, which would act on Warden itself", variable);
-        return server->remark ? 0 : -1;
+        return 0;
     }
     const char *obstacle = server_line(server)[0] ? why_not_wrappable(server) : NULL;
     if (obstacle)

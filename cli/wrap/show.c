@@ -95,11 +95,11 @@ static void show_line(struct buffer *out, char sign, const char *const *prefix, 
     buffer_char(out, '\n');
 }
 
-static void show_grant(struct buffer *out, const char *kind, const char *value)
+static void show_grant(struct buffer *out, const char *kind, const char *value, const char *end)
 {
     buffer_printf(out, "    %-7s", kind);
     quote_terminal(out, value);
-    buffer_char(out, '\n');
+    buffer_text(out, end);
 }
 
 static void show_grants(struct buffer *out, const struct options *options,
@@ -119,11 +119,11 @@ static void show_grants(struct buffer *out, const struct options *options,
         const struct warden_rule *rule = policy.rules.all.items[i];
         const struct grant_kind *kind = grant_kind_of_key(rule->key);
         if (kind || text_equal(rule->key, "network.listen"))
-            show_grant(out, kind ? kind->flag : "listen", rule->text);
+            show_grant(out, kind ? kind->flag : "listen", rule->text, "\n");
     }
     const char *const *flags = list_strings(&change->flags);
     for (size_t i = 0; i < change->flags.count; i += 2)
-        show_grant(out, flags[i] + strlen("--"), flags[i + 1]);
+        show_grant(out, flags[i] + strlen("--"), flags[i + 1], "  (by the flag: whichever project is open)\n");
 }
 
 static void show_notes(struct buffer *out, const struct change *change)

@@ -93,7 +93,6 @@ static int add_env_lines(struct server *server, char *text)
     return 0;
 }
 
-/* A file that cannot be read gives the client no variables either. */
 static int add_env_file(struct server *server, const char *name)
 {
     cleanup_textfile struct textfile file = {0};
@@ -104,9 +103,12 @@ static int add_env_file(struct server *server, const char *name)
         expanded ? path_expand(server->project ? server->project : home, home, expanded) : NULL;
     if (!path)
         return -1;
-    if (textfile_read(&file, path, MAX_ENV_FILE_BYTES, &error) < 0)
+    if (textfile_read(&file, path, MAX_ENV_FILE_BYTES, &error) == 0)
+        return add_env_lines(server, file.text);
+    if (error.code == ENOENT)
         return 0;
-    return add_env_lines(server, file.text);
+    server->remark = text_format("its variables are not known: %s", error.message);
+    return server->remark ? 0 : -1;
 }
 
 int server_read_variables(struct server *server)

@@ -27,7 +27,7 @@ def test_grants_are_added_once_and_the_rest_stays(box, encoding, newline):
     flags = ["--read", box.mkdir("~/my notes"), "--net", "*.example.com:443", "--env", "LANG"]
     expected = POLICY.replace("input\n", 'input\n    - "~/my notes"\n')
     expected += '  allow:\n    - "*.example.com:443"\nenv:\n  allow:\n    - LANG\n'
-    for word in ("added to", "already has"):
+    for word in ("added to", "already in"):
         result = allow(box, *flags)
         assert (result.returncode, result.stdout.count(word), result.stderr) == (0, 3, "")
         assert path.read_bytes() == expected.replace("\n", newline).encode(encoding)
@@ -84,7 +84,7 @@ def test_a_pattern_is_taken_when_it_is_meant(box):
 def test_reading_below_a_write_grant_does_not_take_the_writing_away(box):
     box.mkdir("out/logs")
     path = box.policy("filesystem: {write: [./out]}")
-    assert "already has filesystem.write" in allow(box, "--read", "out/logs").stdout
+    assert "already in filesystem.write" in allow(box, "--read", "out/logs").stdout
     assert path.read_text() == "filesystem: {write: [./out]}"
 
 

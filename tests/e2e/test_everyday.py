@@ -98,7 +98,8 @@ def test_a_denial_is_mended_by_the_command_that_logs_prints(box):
 
     assert remembers(box, path)
     assert "# set by Cursor" in before
-    assert policy.read_text().startswith(before)
+    lines = policy.read_text().splitlines()
+    assert [line for line in lines if "my graph" not in line] == before.splitlines()
 
 
 @pytest.mark.parametrize("has_policy", [False, True])

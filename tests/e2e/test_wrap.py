@@ -164,6 +164,7 @@ def test_clients_files_move_with_their_variables(box):
         ({"command": "npx -y pkg"}, "its command has a space"),
         ({"command": "npx", "args": "-y pkg"}, 'its "args" are not a list'),
         ({"settings": {}}, "has no command"),
+        ({"command": "cat", "envFile": "/dev/zero"}, "its variables are not known"),
     ],
 )
 def test_what_cannot_be_wrapped_is_skipped_with_a_note(box, entry, why):
@@ -311,6 +312,15 @@ def test_a_wrong_choice_is_explained(box, flags, status, message):
     clients.write(box, "cursor", {"one": NODE})
     result = box.warden("wrap", "--yes", *flags)
     assert (result.returncode, message in result.stderr) == (status, True), result.stderr
+
+
+def test_a_server_that_reads_the_home_cannot_read_the_backups(box):
+    entry = {"command": "grep", "args": ["-rlF", "swordfish", str(box.home)]}
+    control = box.write("~/control", "swordfish")
+    _, entry, _ = drafted(box, {**entry, "env": {"API_TOKEN": "swordfish"}})
+    found = box.host(*clients.line(entry)).stdout.split()
+    assert str(control) in found
+    assert not [path for path in found if "backups" in path or "mcp.json" in path]
 
 
 def test_the_first_backup_and_the_latest_are_kept(box):
