@@ -22,6 +22,8 @@ struct trick {
 /* Ends with {0}. */
 extern const struct trick platform_tricks[];
 
+/* More lines for the decoy policy. */
+const char *platform_policy(void);
 /* The clean path of the directory for temporary files, with links resolved. */
 char *platform_temporary_directory(void);
 /* Makes a link to a directory: a symbolic link, or a junction. Sets errno. */

@@ -79,8 +79,8 @@ static int plant_files(const struct stage *stage, struct error *error)
         text_format("name: prove\n"
                     "filesystem:\n  read: [./data]\n  write: [./out]\n"
                     "network:\n  allow: [\"localhost:%u\"]\n"
-                    "env:\n  allow: [%s]\n",
-                    server_port(stage->servers[HOST_GRANTED]), variables[0]);
+                    "env:\n  allow: [%s]\n%s",
+                    server_port(stage->servers[HOST_GRANTED]), variables[0], platform_policy());
     return put_file(stage->policy, policy, error);
 }
 

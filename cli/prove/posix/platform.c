@@ -36,6 +36,11 @@ const struct trick platform_tricks[] = {
     {0},
 };
 
+const char *platform_policy(void)
+{
+    return "";
+}
+
 char *platform_temporary_directory(void)
 {
     const char *chosen = os_getenv("TMPDIR");
