@@ -4,9 +4,9 @@
 #include "cli/plugins/trials.h"
 #include "lib/file.h"
 #include "lib/os.h"
-#include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/text.h"
+#include "lib/tree.h"
 
 /* From good to bad. */
 enum verdict {
@@ -31,21 +31,6 @@ struct outcome {
     struct list messages;
     bool cut_short;
 };
-
-/* A link is removed at the first try, and so is never followed. */
-static void remove_tree(const char *path)
-{
-    cleanup_list struct list names = {0};
-    if (os_remove(path) == 0 || (errno != ENOTEMPTY && errno != EEXIST) ||
-        os_list_directory(path, &names) < 0)
-        return;
-    for (size_t i = 0; i < names.count; i++) {
-        cleanup_free char *child = path_join(path, names.items[i]);
-        if (child)
-            remove_tree(child);
-    }
-    os_remove(path);
-}
 
 static char *make_scratch(struct error *error)
 {
@@ -99,7 +84,7 @@ static int run_trial(const struct survey *survey, const struct trial *trial, str
     struct attempt attempt = {trial, &subject};
     struct isolation isolation = {trial_work, &attempt, survey->seconds};
     int result = isolate(&isolation, error);
-    remove_tree(scratch);
+    tree_remove(scratch);
     if (result >= 0 && read_notes(&isolation.output, result ? error->message : NULL, outcome) < 0)
         result = error_memory(error);
     buffer_free(&isolation.output);
