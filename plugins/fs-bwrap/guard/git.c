@@ -123,21 +123,31 @@ int git_survey_user(struct guard *guard)
     return protect_hooks(guard, NULL, &guard->git_hooks);
 }
 
-static bool holds(const char *directory, const char *name, mode_t type)
+/* 1 if the directory holds each of these names, with a final slash for a directory; else 0. */
+static int holds_all(struct guard *guard, const char *directory, const char *const *names)
 {
-    char path[PATH_MAX];
     struct stat status;
-    return snprintf(path, sizeof path, "%s/%s", directory, name) < PATH_MAX &&
-           stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+    for (; *names; names++) {
+        cleanup_free char *path = path_join(directory, *names);
+        if (!path)
+            return error_memory(&guard->error);
+        if (stat(path, &status) < 0)
+            return spot_unreadable(guard, path);
+        if (S_ISDIR(status.st_mode) != text_ends(path, "/"))
+            return 0;
+    }
+    return 1;
 }
 
-/* An earlier run could have moved HEAD aside, but not what was protected. */
-static bool is_git_directory(const char *path)
+static int is_git_directory(struct guard *guard, const char *path)
 {
-    return (holds(path, "config", S_IFREG) && holds(path, "hooks", S_IFDIR)) ||
-           holds(path, "commondir", S_IFREG) ||
-           (holds(path, "HEAD", S_IFREG) && holds(path, "objects", S_IFDIR) &&
-            holds(path, "refs", S_IFDIR));
+    /* An earlier run could have moved HEAD aside, but not what was protected. */
+    static const char *const signs[][4] = {
+        {"HEAD", "objects/", "refs/"}, {"config", "hooks/"}, {"commondir"}};
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < COUNT(signs); i++)
+        result = holds_all(guard, path, signs[i]);
+    return result;
 }
 
 /* Asks for the repository to be surveyed again when the host changes this config. */
@@ -176,7 +186,8 @@ static int survey_directory(struct guard *guard, const char *git, const char *wo
                                                   : protect_hooks(guard, base, &guard->git_hooks);
 }
 
-static int survey_nested(struct guard *guard, const char *git, unsigned nesting);
+static int survey_whole(struct guard *guard, const char *git, const char *work_tree,
+                        unsigned nesting);
 
 /* Surveys the git directories at or below `parent`/`name`. A submodule's name may hold slashes. */
 static int survey_below(struct guard *guard, const char *parent, const char *name, unsigned nesting)
@@ -190,8 +201,9 @@ static int survey_below(struct guard *guard, const char *parent, const char *nam
         return spot_unreadable(guard, path);
     if (nesting > NESTING_LIMIT || !S_ISDIR(status.st_mode))
         return 0;
-    if (is_git_directory(path))
-        return survey_directory(guard, path, NULL) < 0 ? -1 : survey_nested(guard, path, nesting);
+    int is_git = is_git_directory(guard, path);
+    if (is_git != 0)
+        return is_git < 0 ? -1 : survey_whole(guard, path, NULL, nesting);
     if (os_list_directory(path, &names) < 0)
         return spot_unreadable(guard, path);
     for (size_t i = 0; i < names.count; i++)
@@ -200,9 +212,12 @@ static int survey_below(struct guard *guard, const char *parent, const char *nam
     return 0;
 }
 
-static int survey_nested(struct guard *guard, const char *git, unsigned nesting)
+/* A git directory, with those of its submodules and worktrees. */
+static int survey_whole(struct guard *guard, const char *git, const char *work_tree,
+                        unsigned nesting)
 {
-    if (survey_below(guard, git, "modules", nesting + 1) < 0)
+    if (survey_directory(guard, git, work_tree) < 0 ||
+        survey_below(guard, git, "modules", nesting + 1) < 0)
         return -1;
     return survey_below(guard, git, "worktrees", nesting + 1);
 }
@@ -222,14 +237,11 @@ int git_survey(struct guard *guard, const char *work_tree)
         if (!named)
             return 0;
     }
-    const char *directory = named ? named : git;
-    return survey_directory(guard, directory, work_tree) < 0 ? -1
-                                                             : survey_nested(guard, directory, 0);
+    return survey_whole(guard, named ? named : git, work_tree, 0);
 }
 
 int git_survey_bare(struct guard *guard, const char *directory)
 {
-    if (!is_git_directory(directory))
-        return 0;
-    return survey_directory(guard, directory, NULL) < 0 ? -1 : survey_nested(guard, directory, 0);
+    int is_git = is_git_directory(guard, directory);
+    return is_git <= 0 ? is_git : survey_whole(guard, directory, NULL, 0);
 }

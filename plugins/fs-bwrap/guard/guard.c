@@ -39,7 +39,7 @@ static int load_view(struct guard *guard)
     /* The project at hand is searched in full, however deep in a grant it lies. */
     cleanup_free char *directory = realpath(guard->host->run->directory, NULL);
     if (!directory)
-        return errno == ENOMEM ? error_memory(&guard->error) : 0;
+        return spot_unreadable(guard, guard->host->run->directory);
     struct spot *spot = spot_add(guard, directory);
     if (spot && !(spot->depth == TRACE_DEPTH && text_equal(directory, guard->home)))
         spot->depth = DEPTH;

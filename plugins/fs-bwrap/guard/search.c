@@ -57,6 +57,8 @@ static int inspect(struct walk *walk, const char *path, unsigned char type)
     struct stat status;
     if (type == DT_UNKNOWN && lstat(path, &status) == 0)
         type = IFTODT(status.st_mode);
+    else if (type == DT_UNKNOWN && spot_unreadable(guard, path) < 0)
+        return -1;
     const struct rule *glob = rules_glob(guard, path, walk->standing.granted);
     if (glob)
         return spot_name(guard, path, glob);
@@ -111,8 +113,10 @@ static int shut_out(struct guard *guard, const char *directory)
         return 0;
     if (cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == ENOSYS)
         return error_errno(&guard->error, "cannot search %s", directory);
+    if (guard->running)
+        return spot_unreadable(guard, directory);
     /* A mount that is broken, or another user's FUSE mount, fails the sandbox in the same way. */
-    if (guard->running || lstat(directory, &status) < 0)
+    if (lstat(directory, &status) < 0)
         return 0;
     const struct spot *spot = table_find(&guard->spots, directory);
     if (spot && spot->mount && spot->mount->kind == MOUNT_GRANT) {

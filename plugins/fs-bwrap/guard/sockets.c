@@ -124,8 +124,10 @@ int sockets_is_hosts(struct guard *guard, const char *path, const struct stat *s
 int sockets_check(struct guard *guard, const char *path)
 {
     struct stat status;
-    if (!is_visible(guard, path) || lstat(path, &status) < 0)
+    if (!is_visible(guard, path))
         return 0;
+    if (lstat(path, &status) < 0)
+        return errno == EACCES ? 0 : spot_unreadable(guard, path);
     int hosts = sockets_is_hosts(guard, path, &status);
     return hosts <= 0 ? hosts : spot_name(guard, path, &socket_rule);
 }
