@@ -20,13 +20,25 @@ bool log_record_flag(const struct log_record *record, const char *name)
     return json_is_true(flag);
 }
 
+/* Short of memory, Jansson can report bad syntax, or succeed with a byte missing from a string. */
+static bool ran_out;
+
+static void *allocate(size_t size)
+{
+    void *memory = malloc(size);
+    ran_out |= !memory;
+    return memory;
+}
+
 int log_record_parse(struct log_record *record, const struct line *line, struct error *error)
 {
-    /* Jansson reports some failed allocations as bad syntax, which would hide a record. */
-    errno = 0;
+    json_set_alloc_funcs(allocate, free);
+    ran_out = false;
     *record = (struct log_record){.json = json_loadb(line->text, line->length, 0, NULL)};
+    if (ran_out)
+        return error_memory(error);
     if (!json_is_object(record->json))
-        return errno == ENOMEM ? error_memory(error) : 0;
+        return 0;
     record->timestamp = log_record_text(record, "timestamp");
     record->server = log_record_text(record, "server");
     record->run = log_record_text(record, "run");

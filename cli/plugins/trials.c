@@ -1,7 +1,5 @@
 #include "cli/plugins/trials.h"
 
-#include <signal.h>
-
 #include "cli/plugins/isolate.h"
 #include "core/record.h"
 #include "lib/os.h"
@@ -177,7 +175,6 @@ void trial_work(int fd, const void *context)
     if (load(&module, attempt->subject->path, &error) < 0) {
         bench_note(fd, NOTE_FAILURE, "%s", error.message);
     } else {
-        signal(SIGABRT, SIG_DFL); /* the loader has it look like a refusal */
         size_t threads = isolate_count_threads();
         struct bench bench = {.fd = fd, .subject = attempt->subject, .plugin = &module.plugin};
         attempt->trial->run(&bench);

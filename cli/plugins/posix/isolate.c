@@ -17,12 +17,18 @@ enum {
     LOOK_MILLISECONDS = 20
 };
 
+/* A handler, and not SIG_DFL, which the loader would replace to make a crash a refusal. */
+static void die_of(int number)
+{
+    signal(number, SIG_DFL);
+    kill(getpid(), number);
+}
+
 static void run_child(const struct isolation *isolation, int fd, int stdout_fd)
 {
-    /* A sanitizer or a debugging library may have put a handler of its own in the way. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     for (size_t i = 0; i < COUNT(faults); i++)
-        signal(faults[i], SIG_DFL);
+        signal(faults[i], die_of);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || dup2(stdout_fd, STDOUT_FILENO) < 0)
         _exit(EXIT_FAILURE);
     isolation->work(fd, isolation->context);
