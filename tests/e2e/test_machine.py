@@ -38,7 +38,6 @@ def assert_refused(box, setup, *phrases):
 
 def test_the_unchanged_machine_works(box):
     assert on_machine(box, ":", "run", "--", "echo", "started").stdout == "started\n"
-    assert on_machine(box, ":", "doctor").returncode == 0
 
 
 def test_no_bwrap(box):

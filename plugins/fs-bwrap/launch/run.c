@@ -70,8 +70,13 @@ static void tell_exec_failure(const struct launch *launch, int code)
         hint = " (a script needs a #! line)";
     else if (code == EACCES)
         hint = " (it may be hidden by the policy, or on a file system that allows no programs)";
-    plugin_notice(launch->host, NULL, "cannot execute %s: %s%s", launch->program, strerror(code),
-                  hint);
+    struct error error;
+    error_format(&error, 0, "cannot execute %s: %s%s", launch->program, strerror(code), hint);
+    /* These say nothing about the command, so they are Warden's failure and not its status. */
+    if (code == ENOMEM || code == EMFILE || code == ENFILE || code == EAGAIN || code == EIO)
+        launch->host->fail(launch->host, error.message);
+    else
+        launch->host->notice(launch->host, NULL, error.message);
 }
 
 static void stop_watching(struct launch *launch)

@@ -21,7 +21,7 @@
 #include "plugins/fs-bwrap/plan/route.h"
 
 enum {
-    PATIENCE_SECONDS = 60
+    PATIENCE_SECONDS = 30
 };
 
 void launch_open(struct launch *launch, const struct warden_host *host)

@@ -64,15 +64,17 @@ static int search_directories(struct plan *plan, struct list *directories)
     return 0;
 }
 
-/* 0, or the errno with which executing the file would fail. */
-static int why_not_executable(const char *path)
+/* 0, or the errno with which executing the file would fail; -1 if that cannot be told. */
+static int why_not_executable(struct plan *plan, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) < 0)
-        return errno;
-    if (!S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? EISDIR : EACCES;
-    return access(path, X_OK) < 0 ? errno : 0;
+    if (stat(path, &status) == 0) {
+        if (!S_ISREG(status.st_mode))
+            return S_ISDIR(status.st_mode) ? EISDIR : EACCES;
+        if (access(path, X_OK) == 0)
+            return 0;
+    }
+    return route_is_dead_end(errno) ? errno : error_errno(&plan->error, "cannot examine %s", path);
 }
 
 static char *from_directory(const struct plan *plan, const char *path)
@@ -95,7 +97,9 @@ static int look_up(struct plan *plan, const char *name, char **found)
         cleanup_free char *path = path_join(directories.items[i], name);
         if (!path)
             return error_memory(&plan->error);
-        int problem = why_not_executable(path);
+        int problem = why_not_executable(plan, path);
+        if (problem < 0)
+            return -1;
         if (!problem || (problem == EACCES && !*found && access(path, F_OK) == 0)) {
             free(*found);
             *found = steal(&path);
@@ -210,8 +214,9 @@ static int follow_companions(struct plan *plan, const char *real, struct trail t
 static int follow_program(struct plan *plan, const char *path, struct trail trail)
 {
     cleanup_route struct route route = {0};
-    if (++trail.depth > MAX_DEPTH || why_not_executable(path))
-        return 0;
+    int problem = ++trail.depth > MAX_DEPTH ? ELOOP : why_not_executable(plan, path);
+    if (problem)
+        return problem < 0 ? -1 : 0;
     if (route_follow(&route, path, &plan->error) < 0)
         return -1;
     struct trail onward = trail;
@@ -268,9 +273,9 @@ int plan_command(struct plan *plan)
         return 0;
     if (look_up(plan, command[0], &path) < 0)
         return -1;
-    int problem = path ? why_not_executable(path) : ENOENT;
+    int problem = path ? why_not_executable(plan, path) : ENOENT;
     if (problem)
-        return refuse_command(plan, command[0], problem);
+        return problem < 0 ? -1 : refuse_command(plan, command[0], problem);
     /* A script sees the name by which it was executed, so a path stays as it was typed. */
     if (!(plan->program = strdup(strchr(command[0], '/') ? command[0] : path)))
         return error_memory(&plan->error);

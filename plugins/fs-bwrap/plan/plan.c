@@ -58,7 +58,7 @@ int plan_expose(struct plan *plan, const struct route *route, enum mount_kind ki
         (outer && (text_equal(outer->path, route->real) || outer->form == FORM_PROC)))
         return 0;
     /* A trace has to tell what needs no grant, so there an entry marks it. It mounts nothing. */
-    bool shown = view_shows_host(outer);
+    bool shown = outer && view_shows_host(outer);
     if (shown && !(outer->kind == MOUNT_GRANT && (plan->host->run->flags & WARDEN_RUN_TRACE)))
         return 0;
     bool copy = kind == MOUNT_SYSTEM && !is_directory && !outer;
