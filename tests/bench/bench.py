@@ -1,0 +1,191 @@
+"""Warden beside the floor and its peers. docs/performance.md describes each measure."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from rig import INITIALIZE, family, kilobytes, new_box
+
+# isort: split
+import mcp_client
+import testnet
+from harness import PYTHON
+
+PEER = "@anthropic-ai/sandbox-runtime@0.0.78"
+HOST = "files.test"
+FLOOR = "bwrap --unshare-all --ro-bind /usr /usr".split()
+for name in ("bin", "lib", "lib64"):
+    FLOOR += ["--symlink", f"usr/{name}", f"/{name}"]
+
+
+def install_peer(directory):
+    directory.mkdir()
+    npm = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", directory, PEER]
+    subprocess.run(npm, check=True)
+
+
+def wrappers(box, write="./out"):
+    """For each sandbox, the words before a command: two paths and one host are granted."""
+    data, out = box.mkdir("~/data"), box.mkdir(write)
+    policy = {"filesystem": {"read": [str(data)], "write": [write]}, "network": {"allow": [HOST]}}
+    settings = {
+        "network": {"allowedDomains": [HOST], "deniedDomains": []},
+        "filesystem": {"denyRead": ["~/.ssh"], "allowWrite": [str(out)], "denyWrite": []},
+    }
+    srt = mcp_client.cached("peer", PEER.encode(), install_peer) / "node_modules/.bin/srt"
+    jail = [f"--whitelist={data}", f"--read-only={data}", f"--whitelist={out}", "--net=none"]
+    return {
+        "warden": box.run_line(policy),
+        "sandbox-runtime": [srt, "-s", box.write("~/srt.json", json.dumps(settings)), "--"],
+        "firejail": ["firejail", "--quiet", "--noprofile", "--seccomp", "--caps.drop=all", *jail],
+    }
+
+
+def race(box, lines, rounds, request="", pause=0.05):
+    """The median seconds and peak kilobytes of each command line."""
+    stopwatch = shutil.copy(Path(__file__).with_name("stopwatch.py"), box.root)
+    job = {"lines": lines, "rounds": rounds, "request": request, "pause": pause}
+    done = box.host(PYTHON, stopwatch, input=json.dumps(job, default=str), timeout=3600)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def compare(box, title, floor, sandboxes, command, rounds, amount=None, **options):
+    """Prints times as multiples of the floor's or, given the amount of work, rates as shares."""
+    lines = {"floor": [*floor, *command], **{k: [*v, *command] for k, v in sandboxes.items()}}
+    seconds = {name: pair[0] for name, pair in race(box, lines, rounds, **options).items()}
+    print(title)
+    for name, taken in seconds.items():
+        figure = f"{amount[0] / taken:9.0f} {amount[1]}" if amount else f"{taken * 1000:9.1f} ms"
+        ratio = seconds["floor"] / taken if amount else taken / seconds["floor"]
+        print(f"  {name:18}{figure} {ratio:7.2f}x", flush=True)
+
+
+def make_tree(box, top, directories):
+    for number in range(directories):
+        directory = box.path(f"{top}/{number // 100}/{number // 10 % 10}/{number % 10}")
+        directory.mkdir(parents=True)
+        for file in range(10):
+            (directory / f"{file}.js").write_text("export {};\n")
+    box.adopt(box.path(top))
+    os.sync()
+
+
+def start(box):
+    compare(box, "Run /bin/true", FLOOR, wrappers(box), ["/bin/true"], 60)
+
+
+def repository(box):
+    make_tree(box, "src", 2000)
+    make_tree(box, "node_modules", 8000)
+    box.write(".env", "TOKEN=x\n")
+    box.host("git", "init")
+    compare(box, "The same, 100,000 files granted", FLOOR, wrappers(box, "."), ["/bin/true"], 30)
+
+
+def reply(box):
+    server = mcp_client.server("filesystem", box.home / "data")
+    title = "The filesystem server's first reply"
+    compare(box, title, [], wrappers(box), server, 60, request=INITIALIZE)
+
+
+def memory(box):
+    print("PSS of all processes around an idle shell")
+    for name, words in wrappers(box).items():
+        process = box.start(*words, "sh", "-c", "echo up; read line")
+        assert process.stdout.readline() == "up\n"
+        time.sleep(1)
+        total = sum(kilobytes(pid, "Pss") for pid in family(process.pid))
+        print(f"  {name:18}{total / 1024:9.1f} MB", flush=True)
+        process.communicate("\n")
+
+
+def curl(*words):
+    return ["curl", "-sSf", *words]
+
+
+def network(box):
+    sandboxes = wrappers(box)
+    del sandboxes["firejail"]
+    # Without the variable, curl behaves as the programs that know nothing of proxies.
+    sandboxes["warden"] += ["env", "-u", "http_proxy"]
+    with testnet.enter() as net:
+        net.hosts.write_text(f"127.0.0.1 localhost\n{testnet.PUBLIC} {HOST}\n")
+        net.write("large", "x" * (1 << 30))
+        net.write("small", "x")
+        net.nginx(f"listen {testnet.PUBLIC}:80; root {net.directory}; sendfile on;", 80)
+        command = curl(f"http://{HOST}/large")
+        compare(box, "Download 1 GiB", [], sandboxes, command, 9, (1024, "MiB/s"))
+        command = curl("-H", "Connection: close", f"http://{HOST}/small?[1-5000]")
+        compare(box, "New connections", [], sandboxes, command, 7, (5000, "a second"))
+
+
+def observer(box):
+    make_tree(box, "src", 2000)
+    sandboxes = {}
+    for level in ("off", "opens", "all"):
+        policy = {"filesystem": {"read": ["src"]}, "audit": {"files": level}}
+        sandboxes[level] = [box.exe, "run", "--policy", box.policy(policy, f"{level}.yaml"), "--"]
+    command = ["sh", "-c", "! grep -r absent src"]
+    compare(box, "grep -r over 20,000 files, by audit.files", [], sandboxes, command, 15)
+
+
+def with_rules(box, count):
+    names = [f"n{number}" for number in range(count)]
+    policy = {
+        "filesystem": {"read": [str(box.mkdir(f"dirs/{name}")) for name in names[::10]]},
+        "network": {"allow": [f"{name}.test" for name in names]},
+        "env": {"allow": names},
+    }
+    return [box.exe, "run", "--policy", box.policy(policy, f"{count}.yaml"), "--", "/bin/true"]
+
+
+def with_events(box, count):
+    script = f"i=0; while [ $i -lt {count} ]; do true >/usr/$i; i=$((i + 1)); done"
+    return [box.exe, "run", "--", "sh", "-c", script]
+
+
+def with_connections(box, count):
+    command = curl("--noproxy", "*", "-H", "Connection: close", f"http://{HOST}/?[1-{count}]")
+    return [box.exe, "run", "--net", HOST, "--", *command]
+
+
+def with_log(box, megabytes):
+    box.run({}, "/bin/true")
+    records = box.log.read_bytes()[: 1 << 20].rpartition(b"\n")[0] + b"\n"
+    log = box.write(f"{megabytes}.jsonl", records * ((megabytes << 20) // len(records)))
+    return [box.exe, "logs", "--log", log]
+
+
+def grow(box, title, usual, large):
+    (time_1, peak_1), (time_10, peak_10) = race(box, {"1": usual, "10": large}, 5).values()
+    times = f"{time_1 * 1000:7.1f} to {time_10 * 1000:7.1f} ms {time_10 / time_1:5.1f}x"
+    print(f"  {title:36}{times}   peak memory {peak_10 / peak_1:4.1f}x", flush=True)
+
+
+def scale(box):
+    print("Ten times the work")
+    grow(box, "210 and 2,100 rules", with_rules(box, 100), with_rules(box, 1000))
+    grow(box, "2,000 and 20,000 denials", with_events(box, 2000), with_events(box, 20000))
+    small, large = with_log(box, 10), with_log(box, 100)
+    grow(box, "logs, 10 and 100 MiB", small, large)
+    tails = ([*with_log(box, size), "--tail", "50"] for size in (1, 1024))
+    grow(box, "logs --tail 50, 1 MiB and 1 GiB", *tails)
+    with testnet.enter() as net:
+        net.hosts.write_text(f"{testnet.PUBLIC} {HOST}\n")
+        net.nginx(f"listen {testnet.PUBLIC}:80; return 200;", 80)
+        counts = (with_connections(box, count) for count in (1000, 10000))
+        grow(box, "1,000 and 10,000 connections", *counts)
+
+
+MEASURES = {m.__name__: m for m in (start, repository, reply, memory, network, observer, scale)}
+
+for chosen in sys.argv[1:] or MEASURES:
+    if chosen not in MEASURES:
+        sys.exit(f"unknown measure {chosen!r}; choose from {', '.join(MEASURES)}")
+    with new_box() as world:
+        MEASURES[chosen](world)

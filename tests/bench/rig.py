@@ -1,0 +1,40 @@
+"""What the benchmarks and the soak share: an installed Warden, and ways to look at processes."""
+
+import contextlib
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from conftest import new_directory  # noqa: E402
+from harness import BUILD, Box, unprivileged_user  # noqa: E402
+
+INITIALIZE = (
+    '{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-03-26",'
+    '"capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}\n'
+)
+
+
+@contextlib.contextmanager
+def new_box():
+    root = new_directory()
+    install = ["cmake", "--install", BUILD, "--prefix", root / "prefix"]
+    subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
+    box = Box(root, root / "prefix", unprivileged_user())
+    try:
+        yield box
+    finally:
+        box.close()
+
+
+def family(pid):
+    """A process and all its descendants."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return [pid, *(member for child in children for member in family(child))]
+
+
+def kilobytes(pid, field):
+    lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith(f"{field}:"))
