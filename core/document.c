@@ -23,6 +23,15 @@ static int fail(struct reader *reader, yaml_mark_t mark, const char *problem, co
                       mark.column + 1, problem, advice ? "; " : "", advice ? advice : "");
 }
 
+static bool has_text(const struct reader *reader, const char *text)
+{
+    size_t length = strlen(text);
+    for (size_t i = 0; i + length <= reader->length; i++)
+        if (memcmp(reader->bytes + i, text, length) == 0)
+            return true;
+    return false;
+}
+
 static const char *syntax_advice(const struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -31,6 +40,14 @@ static const char *syntax_advice(const struct reader *reader)
         return QUOTE_THE_STAR;
     if (strstr(parser->problem, "a tab") || (bad_start && *parser->buffer.pointer == '\t'))
         return "YAML does not allow a tab here: indent with spaces";
+    if (strstr(parser->problem, "Unicode"))
+        return "write the character itself, not a pair of \\u escapes";
+    if (has_text(reader, "\xc2\xa0"))
+        return "the file has a no-break space, as pasted text often does: retype it as a space";
+    if (has_text(reader, "```"))
+        return "remove the ``` lines of the Markdown fence";
+    if (has_text(reader, "// ") || has_text(reader, "/* "))
+        return "a comment starts with #";
     if (strstr(parser->problem, "escape") || strstr(parser->problem, "hexdecimal"))
         return "put a path with backslashes in single quotes";
     if (bad_start || strstr(parser->problem, "expected ',' or"))

@@ -2,6 +2,7 @@
 #include "lib/plugin.h"
 
 #include "lib/credential.h"
+#include "lib/file.h"
 #include "lib/os.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -29,6 +30,16 @@ static const struct warden_rule *find_rule(const struct warden_host *host, const
     return NULL;
 }
 
+static bool is_bundle(const char *path)
+{
+    enum { LARGEST = 16 << 20 };
+    cleanup_buffer struct buffer contents = {0};
+    struct error error;
+    return file_read(path, LARGEST, &contents, &error) == 0 &&
+           strstr(buffer_string(&contents), "CERTIFICATE-----") &&
+           !strstr(buffer_string(&contents), "PRIVATE KEY-----");
+}
+
 /* Only a bundle or a directory of certificates: the variable must not become a way to grant. */
 static bool names_certificates(const char *name, const char *value)
 {
@@ -37,7 +48,7 @@ static bool names_certificates(const char *name, const char *value)
         os_stat(value, &status) < 0)
         return false;
     if (!text_ends(name, "_DIR"))
-        return status.kind == OS_FILE;
+        return status.kind == OS_FILE && is_bundle(value);
     cleanup_list struct list names = {0};
     if (os_list_directory(value, &names) < 0)
         return false;

@@ -36,13 +36,16 @@ def test_no_value_is_logged_or_shown(box):
 
 
 def test_a_passed_certificate_variable_brings_its_file(box):
-    bundle = box.write("~/company/ca.pem", "certificate")
+    text = "-----BEGIN CERTIFICATE-----\n"
+    bundle = box.write("~/company/ca.pem", text)
     caller = {"NODE_EXTRA_CA_CERTS": bundle, "SSL_CERT_DIR": box.home}
+    passed = {"env": {"allow": ["NODE_*"]}}
     assert box.run({}, "cat", bundle, env=caller).returncode == 1
     assert box.run({"env": {"allow": ["SSL_*"]}}, "cat", bundle, env=caller).returncode == 1
-    assert (
-        box.run({"env": {"allow": ["NODE_*"]}}, "cat", bundle, env=caller).stdout == "certificate"
-    )
+    assert box.run(passed, "cat", bundle, env=caller).stdout == text
+    for other in ("a diary", text + "-----BEGIN PRIVATE KEY-----\n"):
+        box.write(bundle, other)
+        assert box.run(passed, "cat", bundle, env=caller).returncode == 1
 
 
 def test_why_names_the_rule(box):

@@ -82,6 +82,10 @@ REFUSED = {
     "version: 2": "this Warden reads version 1",
     "name: a\n---\nname: b": "a second document",
     "name: !secret a": "unknown tag",
+    '{"name": "\\ud83d\\ude00"}': "write the character itself",
+    "version:\u00a01\nname: a": "no-break space",
+    "```yaml\nname: a\n```": "Markdown fence",
+    '// notes\n{\n"name": "a"}': "a comment starts with #",
     "just words": "the file must be a map",
     "name: caf\udce9\n": "save the file as UTF-8",
 }
