@@ -110,6 +110,10 @@ enum http_guess http_guess(struct span bytes)
     struct span line = take_line(&bytes);
     if (span_is(line, "PRI * HTTP/2.0"))
         return HTTP_NO;
+    /* HTTP/0.9 has no version, yet can name another host. */
+    struct span target = span_trim(span_from(line, method));
+    if (span_starts(target, "http://") || span_starts(target, "https://"))
+        return HTTP_YES;
     for (size_t i = method; i + 1 < line.length; i++)
         if ((unsigned char)line.start[i] <= ' ' && span_starts(span_from(line, i + 1), "HTTP/"))
             return HTTP_YES;

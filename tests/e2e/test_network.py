@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import resource
 import socket
 import struct
 import threading
@@ -297,6 +298,7 @@ def test_what_was_sent_just_before_the_end_still_arrives(box, net):
     probe(box, ["a.test"], f"(p := dial('a.test', {port})).sendall(bytes(8 << 20))")
     assert wait_for(lambda: sizes) == [8 << 20]
     assert box.records(action="close")[0]["bytes_sent"] == 8 << 20
+    assert box.records()[-1]["action"] == "exit"
 
 
 def plain_echo(peer):
@@ -329,7 +331,7 @@ def test_a_thousand_connections_are_open_at_once(box, net):
     assert len(box.records(action="close")) == 1000
 
 
-def test_out_of_descriptors_it_refuses_and_recovers(box, net):
+def test_at_its_limit_it_refuses_and_recovers(box, net):
     target = f"'a.test', {net.port}"
     tries = [
         f"len(peers := fill({target}))",
@@ -343,6 +345,32 @@ def test_out_of_descriptors_it_refuses_and_recovers(box, net):
     assert (blocked, served, after) == (REFUSED, held - 1, "ping") and held > 20
     assert "limit of" in denials(box)[f"a.test:{net.port}"]["reason"]
     assert denials(box)[f"{OTHER}:1"]["reason"] == "not in network.allow"
+
+
+def test_out_of_descriptors_it_refuses_and_recovers(root_box, net):
+    ping = f"outcome(ping, 'a.test', {net.port})"
+    ways = f"print({ping}, outcome(tunnel, 'a.test', {net.port})[-4:], flush=True)"
+    sandbox = root_box.start(*probe_line(root_box, ["a.test"], *[ways, "input()"] * 2, ways))
+    assert sandbox.stdout.readline() == "ping ping\n"
+    usual = resource.prlimit(sandbox.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(sandbox.pid, resource.RLIMIT_NOFILE, (3, usual[1]))
+    print(file=sandbox.stdin, flush=True)
+    wait_for(lambda: root_box.records(resource="(proxy)"))
+    resource.prlimit(sandbox.pid, resource.RLIMIT_NOFILE, usual)
+    starved, recovered, _ = sandbox.communicate("\n")[0].splitlines()
+    assert starved.startswith(REFUSED) and recovered == "ping ping"
+    assert "Too many open files" in root_box.records(action="error")[0]["reason"]
+
+
+def test_a_flood_of_connections_disturbs_no_other(box, net):
+    tries = [
+        f"(open_before := dial('a.test', {net.port})) and None",
+        f"{{outcome(dial, {OTHER!r}, 1 + i % 50) for i in range(3000)}}",
+        f"[proxy().close() for i in range(3000)] and outcome(dial, {OTHER!r}, 99)",
+        "say(open_before, 'ping')",
+    ]
+    assert probe(box, ["a.test"], *tries)[1:] == [repr({REFUSED}), REFUSED, "ping"]
+    assert set(denials(box)) == {f"{OTHER}:{port}" for port in [*range(1, 51), 99]}
 
 
 def test_slow_and_oversized_requests_end_but_idle_streams_stay(box, net):
@@ -407,6 +435,7 @@ def test_bad_rules_are_all_reported_with_the_line_to_write(box):
     for part in ("policy.yaml:2:11", 'write "a.test"', "IPv4", "policy.yaml:3:12"):
         assert part in done.stderr
     assert "pw@" not in done.stderr + box.log.read_text()
+    assert "from 1024 up" in box.run({"network": {"listen": [80]}}, "true").stderr
 
 
 def test_check_lists_the_rules_and_warns_of_wide_ones(box):

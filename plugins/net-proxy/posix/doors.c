@@ -24,6 +24,8 @@ static int bind_to(int fd, const struct address *address, uint16_t port)
 
 int door_listen(int fd, const struct address *address, uint16_t port)
 {
+    /* Pacing, which the host's default may bring, only costs time on the loopback. */
+    (void)setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     if (socket_set(fd, IPPROTO_TCP, TCP_NODELAY, 1) < 0 ||
         socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1) < 0 || bind_to(fd, address, port) < 0)
         return -1;

@@ -32,7 +32,7 @@ static inline bool doors_capture(const struct doors *doors)
     return doors->fds[DOOR_REPORTS] >= 0;
 }
 
-/* Binds a stream socket with TCP_NODELAY and SO_REUSEADDR, and listens. Sets errno. */
+/* Listens for connections that come over a loopback. Sets errno. */
 int door_listen(int fd, const struct address *address, uint16_t port) MUST_CHECK;
 /*
  * The next connection, or -1. When the process is out of descriptors, *spare is given up for a

@@ -12,7 +12,7 @@
 #include "plugins/net-proxy/record.h"
 
 #define PROXY_URL "http://127.0.0.1:801"
-#define DIRECT_HOSTS "localhost,127.0.0.1,::1"
+#define DIRECT_HOSTS "localhost,127.0.0.1,::1,0.0.0.0"
 /* Descriptors that connections leave to the rest of the supervisor. */
 #define RESERVED_FDS 128
 
@@ -73,7 +73,7 @@ int platform_plan(struct network *network)
     for (const char *const *name = platform_variables; *name; name++)
         if (set_variable(network, *name, text_lower(**name) == 'n' ? DIRECT_HOSTS : PROXY_URL) < 0)
             return WARDEN_ERROR;
-    if (add_files(host, platform->files) < 0)
+    if (publish_check(network) < 0 || add_files(host, platform->files) < 0)
         return WARDEN_ERROR;
     platform->private_network =
         (struct warden_item){sizeof(struct warden_item), .type = WARDEN_ITEM_PRIVATE_NETWORK};

@@ -12,6 +12,21 @@ static const struct {
     struct address address;
 } loopbacks[] = {{AF_INET, ADDRESS_V4(127, 0, 0, 1)}, {AF_INET6, {{[15] = 1}}}};
 
+int publish_check(const struct network *network)
+{
+    const struct list *rules = &network->rules.listen.rules;
+    int result = WARDEN_OK;
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = rules->items[i];
+        if (rule->host.port < IPPORT_RESERVED)
+            result =
+                plugin_error(network->host, rule->source,
+                             "the command has no right to listen on port %u; use one from %d up",
+                             rule->host.port, IPPORT_RESERVED);
+    }
+    return result;
+}
+
 static int open_port(const struct network *network, const struct rule *rule, struct list *listeners)
 {
     for (size_t i = 0; i < COUNT(loopbacks); i++) {

@@ -10,6 +10,8 @@ struct published {
     void *context; /* the caller's */
 };
 
+/* Reports each port on which the command could not listen. */
+int publish_check(const struct network *network) MUST_CHECK;
 /* Adds a `struct published` for each listener: two for a port, where the host has IPv6. */
 int publish_open(const struct network *network, struct list *listeners) MUST_CHECK;
 void publish_close(struct list *listeners);

@@ -1,0 +1,35 @@
+/* Whatever the query, an address is handed out only for a granted name, and stands for it. */
+#include "plugins/net-proxy/posix/dns.h"
+
+#include "lib/text.h"
+
+static int emit(const struct warden_host *host, const struct warden_event *event)
+{
+    (void)host;
+    if (!text_is_utf8(event->resource))
+        abort();
+    return WARDEN_OK;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct warden_rule rule = {.key = "network.allow", .value = "*.test", .origin = "fuzz"};
+    struct network network = {.host = &(struct warden_host){.emit = emit}};
+    struct dns dns = {.network = &network};
+    struct error error;
+    uint8_t reply[DNS_SIZE];
+    if (rules_add(&network.rules, &rule, &error) < 0)
+        abort();
+    size_t length = dns_answer(&dns, data, size, reply);
+    if (length && reply[7]) {
+        struct address address = address_from_v4(reply + length - 4);
+        struct host target = dns_target(&dns, &address, 1);
+        if (!text_ends(target.name, ".test") && !host_is_localhost(&target))
+            abort();
+    }
+    dns_free(&dns);
+    rules_free(&network.rules);
+    return 0;
+}

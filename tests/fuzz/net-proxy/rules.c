@@ -1,0 +1,57 @@
+/* A host has one spelling, agrees with the C library, and is granted by the rule that names it. */
+#include "plugins/net-proxy/rules.h"
+
+#include <arpa/inet.h>
+
+#include "lib/text.h"
+#include "plugins/net-proxy/chain.h"
+
+static void compare_with_libc(const char *text)
+{
+    struct address ours, theirs;
+    bool is_v6 = strchr(text, ':');
+    bool is_valid = inet_pton(is_v6 ? AF_INET6 : AF_INET, text, theirs.bytes) == 1;
+    if (is_valid != (address_parse(text, &ours) == 0))
+        abort();
+    if (is_valid &&
+        memcmp(ours.bytes + (is_v6 ? 0 : ADDRESS_V4_OFFSET), theirs.bytes, is_v6 ? 16 : 4) != 0)
+        abort();
+}
+
+static void check_rule(const char *text)
+{
+    struct host host, again;
+    struct error error;
+    struct in_addr number;
+    char first[HOST_TEXT_SIZE], second[HOST_TEXT_SIZE];
+    if (host_parse_rule(text, &host, &error) < 0)
+        return;
+    if (host_parse_rule(host_format(&host, first), &again, &error) < 0 ||
+        !text_equal(first, host_format(&again, second)) ||
+        (host.kind == HOST_NAME && inet_aton(host.name, &number)))
+        abort();
+    struct warden_rule source = {.key = "network.allow", .value = text, .origin = "fuzz"};
+    struct rules rules = {0};
+    struct verdict verdict;
+    if (rules_add(&rules, &source, &error) < 0 ||
+        (host_parse(text, &host, &error) == 0 && !rules_check(&rules, &host, &verdict)))
+        abort();
+    rules_free(&rules);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    cleanup_free char *text = text_slice((const char *)data, size);
+    if (!text)
+        return 0;
+    compare_with_libc(text);
+    check_rule(text);
+    struct chain chain = {.exceptions = text};
+    struct error error;
+    if (chain_parse(text, &chain.https, &error) == 0)
+        chain_select(&chain, &(struct host){.name = "a.example.com", .port = 443});
+    chain_free(&chain);
+    return 0;
+}
