@@ -1,5 +1,6 @@
 /* `warden init`. */
 #include "cli/init/draft.h"
+#include "cli/inspection.h"
 #include "cli/trace/store.h"
 #include "lib/credential.h"
 #include "lib/file.h"
@@ -131,19 +132,15 @@ static int save(const struct init *init, struct error *error)
 /* As `warden check` does: the plugins plan, and nothing is started. */
 static int check(const struct init *init, struct error *error)
 {
-    cleanup_policy struct policy policy = {0};
-    cleanup_report struct report report = {0};
-    struct request request = {.policy = &policy,
-                              .report = &report,
-                              .plugin_directories = argument_list(init->arguments, "plugin-dir")};
-    struct session *session =
-        policy_read(&policy, init->output, &report) == 0 ? session_open(&request) : NULL;
-    bool passed = session && report.count == 0 && session_plan(session) == 0;
-    if (session)
-        session_close(session);
-    report_print(&report);
-    return passed ? 0
-                  : error_set(error, "%s was written, but does not pass its check", init->output);
+    cleanup_inspection struct inspection inspection = {0};
+    if (policy_read(&inspection.policy, init->output, &inspection.report) == 0 &&
+        inspection_plan(&inspection, NULL, argument_list(init->arguments, "plugin-dir")) == 0) {
+        for (size_t i = 0; i < inspection.notices.count; i++)
+            say("%s", (const char *)inspection.notices.items[i]);
+        return 0;
+    }
+    report_print(&inspection.report);
+    return error_set(error, "%s was written, but does not pass its check", init->output);
 }
 
 static void add_run_line(const struct init *init, struct buffer *out)

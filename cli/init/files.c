@@ -29,16 +29,22 @@ static const char *verb_for(const struct place *place, enum need need)
     return uses & USE_LIST ? "listed" : "looked for";
 }
 
-static int add_grant(struct chooser *chooser, const struct place *place, enum need need,
-                     const char *path, const char *note)
+static int add_grant(struct chooser *chooser, const struct place *place, const char *spelling,
+                     const char *note)
 {
-    bool for_files = place->is_directory && place->file_count > 0;
-    const char *key = need == NEED_WRITE ? WRITE : READ;
-    bool can_spell = tree_can_spell(&chooser->tree, path);
-    return entry_add(chooser->entries, key, can_spell ? ENTRY_GRANTED : ENTRY_LEFT_OUT, path,
-                     "%s%s%s%s%s", for_files ? "files " : "", verb_for(place, need),
-                     place->process ? " by " : "", place->process ? place->process : "",
-                     can_spell ? note : "; a policy cannot hold a name that is not UTF-8");
+    bool writes = place->granted == NEED_WRITE;
+    const char *obstacle = tree_obstacle(&chooser->tree, place, spelling);
+    note = obstacle ? obstacle : note;
+    /* A missing write path is made as a directory, unless a dot makes it look like a file. */
+    bool needs_slash = writes && place->is_directory && strchr(path_name(spelling), '.');
+    cleanup_free char *value = text_format("%s%s", spelling, needs_slash ? "/" : "");
+    if (!value)
+        return -1;
+    return entry_add(chooser->entries, writes ? WRITE : READ,
+                     obstacle ? ENTRY_LEFT_OUT : ENTRY_GRANTED, value, "%s%s%s%s%s%s",
+                     place->is_directory && place->file_count ? "files " : "",
+                     verb_for(place, place->granted), place->process ? " by " : "",
+                     place->process ? place->process : "", *note ? "; " : "", note);
 }
 
 static enum need access_above(const struct place *place)
@@ -103,11 +109,11 @@ static int grant_names(struct chooser *chooser, struct place *place)
     if (os_list_directory(place->path, &names) < 0)
         return errno == ENOMEM ? -1 : 0;
     if (names.count > (place->uses & USE_LIST ? MOST_NAMES : 0) || path_is_glob(place->path) ||
-        !tree_can_spell(&chooser->tree, place->path))
+        tree_obstacle(&chooser->tree, place, place->path))
         return 0;
     cleanup_free char *contents = path_join(place->path, "*");
     settle(place, NEED_READ);
-    if (!contents || add_grant(chooser, place, NEED_READ, place->path, "") < 0)
+    if (!contents || add_grant(chooser, place, place->path, "") < 0)
         return -1;
     return names.count == 0 ? 0
                             : entry_add(chooser->entries, "filesystem.deny", ENTRY_GRANTED,
@@ -145,11 +151,11 @@ static int consider(struct chooser *chooser, struct place *place)
                          place->path, "%s in the trace", verb_for(place, own));
     if (!own)
         return place->granted || !place->parent ? 0 : consider_look(chooser, place);
-    const char *note = access_above(place) == NEED_WRITE && own == NEED_READ ? "; kept read-only"
+    const char *note = access_above(place) == NEED_WRITE && own == NEED_READ ? "kept read-only"
                        : place->exceptions > MOST_EXCEPTIONS
-                           ? "; also covers many files that were only read"
+                           ? "also covers many files that were only read"
                            : "";
-    return add_grant(chooser, place, own, place->path, note);
+    return add_grant(chooser, place, place->path, note);
 }
 
 /* Whether the sandbox shows this path's first link: that is so where a grant lies above it. */
@@ -190,7 +196,7 @@ static int shorten(char *spelling, const char *grant, bool *is_whole)
 static void withdraw(struct list *entries, const char *path)
 {
     for (size_t i = entries->count; i-- > 0;)
-        if (text_equal(((const struct entry *)entries->items[i])->value, path))
+        if (path_equal(path, ((const struct entry *)entries->items[i])->value))
             free(list_remove(entries, i));
 }
 
@@ -207,13 +213,16 @@ static int respell(struct chooser *chooser, const char *asked, const char *targe
     const struct place *grant = place->granted_at;
     bool is_whole = false;
     int found = shorten(spelling, grant->path, &is_whole);
-    if (found <= 0 || !tree_can_spell(&chooser->tree, spelling))
+    if (found <= 0 || tree_obstacle(&chooser->tree, grant, spelling))
         return found < 0 ? -1 : 0;
     if (is_whole && !is_guarded(chooser, grant))
         withdraw(chooser->entries, grant->path);
-    if (!table_add(&chooser->spellings, spelling, 0))
+    /* The reader must see where it leads: the sandbox may have made the link. */
+    cleanup_free char *real = home_abbreviate(&chooser->tree.trace->home, NULL, grant->path);
+    cleanup_free char *note = real ? text_format("a link %s %s", is_whole ? "to" : "into", real) : NULL;
+    if (!note || !table_add(&chooser->spellings, spelling, 0))
         return -1;
-    return add_grant(chooser, grant, grant->granted, spelling, "; through a link");
+    return add_grant(chooser, grant, spelling, note);
 }
 
 static int add_links(struct chooser *chooser)

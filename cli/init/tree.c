@@ -95,11 +95,20 @@ static void inherit(struct place *place)
     place->in_changing = parent->in_changing || parent->uses & USES_NAME || is_repository(parent);
 }
 
-bool tree_can_spell(const struct tree *tree, const char *path)
+const char *tree_obstacle(const struct tree *tree, const struct place *place, const char *spelling)
 {
-    const char *rest = path_below(tree->base, path);
-    rest = rest ? rest : path_below(tree->trace->home.real, path);
-    return text_is_utf8(rest ? rest : path);
+    struct os_status status;
+    const char *rest = path_below(tree->base, spelling);
+    rest = rest ? rest : path_below(tree->trace->home.real, spelling);
+    if (!text_is_utf8(rest ? rest : spelling))
+        return "a policy cannot hold a name that is not UTF-8";
+    bool is_written_file = place->need == NEED_WRITE && !place->is_directory;
+    if (is_written_file && place->uses & USE_REMOVE)
+        return "that takes a grant of its whole directory";
+    /* A policy refuses a missing name that looks like a pattern, or like a file to write. */
+    if ((is_written_file || strchr(spelling, '*')) && os_stat(spelling, &status) < 0)
+        return "it no longer exists";
+    return NULL;
 }
 
 bool tree_is_broad(const struct tree *tree, const struct place *place)
@@ -124,8 +133,9 @@ static void raise_need(struct place *place, enum need need)
 static bool has_lasting_name(const struct place *place)
 {
     const char *name = path_name(place->path);
-    const char *rest = name + 1 + strspn(name + 1, "abcdefghijklmnopqrstuvwxyz-_");
-    return !*rest && *name != '.' && !text_after(name, "tmp") && !(*name >= '0' && *name <= '9');
+    name += *name == '.';
+    return *name && !(*name >= '0' && *name <= '9') && !text_after(name, "tmp") &&
+           name[1 + strspn(name + 1, "abcdefghijklmnopqrstuvwxyz-_")] == '\0';
 }
 
 /* Making, renaming or removing a name takes a grant of its directory. */
@@ -202,7 +212,7 @@ static void fold(const struct tree *tree, struct place *place)
         need_for_name(tree, place);
     if (place->is_directory && !tree_is_broad(tree, place))
         raise_need(place, folded_need(place));
-    if (place->need && !tree_can_spell(tree, place->path) && !tree_is_broad(tree, place->parent)) {
+    if (place->need && tree_obstacle(tree, place, place->path) && !tree_is_broad(tree, place->parent)) {
         raise_need(place->parent, place->need);
         place->need = NEED_NONE;
     }

@@ -54,8 +54,8 @@ struct tree {
 
 /* Fills a tree that has its `trace` and `base`. Free `places` afterwards. */
 int tree_build(struct tree *tree) MUST_CHECK;
-/* Whether a policy, which is UTF-8, can spell this path. */
-bool tree_can_spell(const struct tree *tree, const char *path);
+/* Why a grant of the place under this name would not work; NULL if it would. */
+const char *tree_obstacle(const struct tree *tree, const struct place *place, const char *spelling);
 /* Whether a directory holds too much that is unrelated, to be granted for the sake of a part. */
 bool tree_is_broad(const struct tree *tree, const struct place *place);
 

@@ -13,7 +13,7 @@
 
 enum {
     FORMAT_VERSION = 1,
-    LONGEST_PATH = 4096
+    LONGEST_PATH = 4090 /* a little less than a policy takes */
 };
 
 static const struct {

@@ -1,0 +1,348 @@
+"""trace, init and run, on small programs."""
+
+import json
+import os
+import random
+import signal
+import socket
+import time
+
+import pytest
+import yaml
+from harness import PYTHON, SANITIZED, wait_for
+from mcp_client import NODE
+
+
+def traces(box):
+    return sorted((box.state / "traces").glob("*.jsonl"))
+
+
+def trace(box, *line, **options):
+    result = box.warden("trace", *line, **options)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def init(box, *flags, name="policy.yaml"):
+    """Returns the lists of the policy that init writes, as {"filesystem.read": [...], ...}."""
+    result = box.warden("init", "--output", name, *flags)
+    assert result.returncode == 0, result.stderr
+    policy = yaml.safe_load(box.path(name).read_text())
+    sections = {name: lists for name, lists in policy.items() if isinstance(lists, dict)}
+    return {f"{name}.{key}": items for name in sections for key, items in sections[name].items()}
+
+
+def learn(box, script, *arguments, flags=(), env=None):
+    trace(box, *flags, "--", "sh", "-c", script, "sh", *arguments, env=env)
+    return init(box)
+
+
+def run(box, *command, **options):
+    return box.warden("run", "--policy", "policy.yaml", "--", *command, **options)
+
+
+def test_stdio_and_status_pass_through(each_box):
+    data = bytes(range(256))
+    result = each_box.warden("trace", "--", "sh", "-c", "cat; exit 7", input=data, text=False)
+    assert (result.returncode, result.stdout) == (7, data)
+    assert b"no boundary" in result.stderr and result.stderr.endswith(b"warden init\n")
+    assert "failed with status 7" in each_box.warden("init").stderr
+
+
+DECOY = """
+const fs = require("fs");
+try { console.log(fs.readFileSync(process.env.HOME + "/.ssh/id_rsa", "utf8")); } catch {}
+try { console.log(fs.readFileSync(".env", "utf8")); } catch {}
+console.log(JSON.stringify(process.env), process.env.SHOP_API_KEY);
+"""
+LOOT = {"SHOP_API_KEY": "loot-1", "OTHER_TOKEN": "loot-2", "DB": "postgres://u:loot-3@db/x"}
+
+
+def test_a_decoy_gets_no_secret_and_is_reported(box):
+    box.write("~/.ssh/id_rsa", "loot-4")
+    box.write(".env", "loot-5")
+    box.write("decoy.js", DECOY)
+    env = {**LOOT, "PLAIN_SETTING": "harmless"}
+    assert box.host(NODE, "decoy.js", env=env).stdout.count("loot-") == 6
+
+    result = trace(box, "--", NODE, "decoy.js", box.path("~/.ssh"), ".env", env=env)
+    assert "loot-" not in result.stdout + result.stderr and "harmless" in result.stdout
+    refused, used = result.stderr.split("used:")
+    for word in (".ssh", ".env", "--env SHOP_API_KEY", "whole environment", "OTHER_TOKEN"):
+        assert word in refused and word not in used
+    assert b"loot-" not in traces(box)[0].read_bytes()
+    assert traces(box)[0].stat().st_mode & 0o077 == 0
+
+    assert init(box) == {}
+    warnings = [line for line in box.path("policy.yaml").open() if "WARNING" in line]
+    assert len(warnings) == 3 and all(line.lstrip().startswith("#") for line in warnings)
+    assert "harmless" not in run(box, env=env).stdout
+
+
+def test_flags_open_secrets_for_the_trace_and_the_policy(box):
+    box.write(".env", "dotenv\n")
+    box.write("~/.aws/config", "region\n")
+    flags = ["--read", ".", "--read", ".env", "--read", "~/.aws", "--env", "MY_TOKEN"]
+    script = 'cat .env ~/.aws/config; echo "$MY_TOKEN"'
+    policy = learn(box, script, flags=flags, env={"MY_TOKEN": "token"})
+    assert {"./.env", "~/.aws"} <= set(policy["filesystem.read"])
+    assert run(box, env={"MY_TOKEN": "token"}).stdout == "dotenv\nregion\ntoken\n"
+
+
+def test_writes_land_only_where_they_should(box):
+    for name in ("~/named", "~/other", ".git/hooks", "~/.config/autostart"):
+        box.mkdir(name)
+    box.write(".git/HEAD", "ref: refs/heads/main\n")
+    box.path("link").symlink_to(box.path("~/other"))
+    places = [".", "~/named", "~/other", "~", ".git/hooks", "link", "~/.config/autostart"]
+    script = "".join(f"touch {place}/new;" for place in places) + "true"
+    named = [box.path(name) for name in places if name != "~/other"]
+    result = trace(box, "--", "sh", "-c", script, "sh", *named)
+    assert [name for name in places if box.path(name).joinpath("new").exists()] == [".", "~/named"]
+    assert "--write '~/other'" in result.stderr
+
+    trace(box, "--", "sh", "-c", "! touch new", cwd=box.home)
+    trace(box, "--write", "~/other", "--", "touch", box.path("~/other/new"))
+
+
+FILES = ["a.txt", "b.txt", "data/one", "data/two", "~/note", "~/docs/x", "~/docs/sub/y"]
+FILES += [f"{place}/f{n}" for n in range(12) for place in ("~", "~/Documents", "~/many")]
+FILES += ["node_modules/p/index.js", "node_modules/q/index.js", "db/rows", "db/schema"]
+LOOSE = sorted(f"~/f{n}" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    "script, read, write",
+    [
+        ("cat a.txt ~/note", ["./a.txt", "~/note"], []),
+        ("cat node_modules/p/index.js", ["./node_modules"], []),
+        ("cat ~/many/f*", ["~/many"], []),
+        ("cat ~/f*", LOOSE, []),
+        ("cat ~/Documents/f*", [name.replace("~", "~/Documents") for name in LOOSE], []),
+        ("ls . ~ ~/docs; test -d ~/many; cat ~/docs/sub/y", ["~/docs/sub/y"], []),
+        ("ls data; cat data/one", ["./data"], []),
+        ("test -f a.txt; ! cat missing", ["./a.txt"], []),
+        ("echo >>db/rows", [], ["./db/rows"]),
+        ("mkdir -p out/deep; echo >out/deep/x", [], ["./out"]),
+        ("cat db/*; echo >db/t$$; mv db/t$$ db/rows", ["./db/schema"], ["./db"]),
+        ("echo >/tmp/x; mkdir ~/.cache/x; cat /etc/passwd /usr/bin/env >/dev/null", [], []),
+    ],
+)
+def test_folding(box, script, read, write):
+    for name in FILES:
+        box.write(name)
+    policy = learn(box, script)
+    assert policy.get("filesystem.read", []) == read
+    assert policy.get("filesystem.write", []) == write
+    assert run(box).returncode == 0
+
+
+def test_a_listed_folder_shows_its_names_and_no_contents(box):
+    box.write("data/one", "contents")
+    learn(box, "ls data")
+    assert run(box).stdout == "one\n"
+    assert run(box, "cat", "data/one").returncode == 1
+
+
+def test_links_are_granted_as_they_were_spelt(box):
+    box.write("~/elsewhere/data/x", "through a link\n")
+    box.path("data").symlink_to(box.path("~/elsewhere/data"))
+    box.path("home").symlink_to(box.home)
+    for name in "abcd":
+        box.write(f"~/{name}")
+    policy = learn(box, "cat data/x home/a home/b home/c home/d")
+    assert policy["filesystem.read"] == ["./data/x", *(f"./home/{name}" for name in "abcd")]
+    assert run(box).stdout == "through a link\n"
+
+
+def test_python_modules_and_variables(box):
+    box.write("app.py", "import helper, os\nprint(os.environ['APP_MODE'], helper.level())\n")
+    box.write("helper.py", "import os\ndef level(): return os.getenv('LEVEL')\n")
+    box.write("unrelated.txt")
+    env = {"APP_MODE": "fast", "LEVEL": "3", "UNRELATED": "x", "TERM": "xterm", "LANG": "C"}
+    for name in ("from-source.yaml", "policy.yaml"):
+        trace(box, "--", PYTHON, "app.py", env=env)
+        expected = {"filesystem.read": ["./helper.py"], "env.allow": ["APP_MODE", "LEVEL"]}
+        assert init(box, name=name) == expected
+    assert box.path("__pycache__").exists()
+    assert run(box, env=env).stdout == "fast 3\n"
+
+
+def test_a_program_on_the_callers_path(box):
+    tool = box.write("~/tools/bin/greet", '#!/bin/sh\necho "$GREETING"\n', mode=0o755)
+    env = {"PATH": f"{tool.parent}:/usr/bin:/bin", "GREETING": "hello"}
+    learn(box, "greet", env=env)
+    assert run(box, env=env).stdout == "hello\n"
+
+
+def test_hosts_and_ports(box):
+    with socket.create_server(("127.0.0.1", 0)) as peer, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port, dead = peer.getsockname()[1], closed.getsockname()[1]
+        program = f"""
+import socket
+socket.create_server(("127.0.0.1", 8123)), socket.create_server(("127.0.0.1", 0))
+try: socket.create_connection(("localhost", {dead})).recv(1)
+except OSError: pass
+with socket.create_connection(("127.0.0.1", {port})) as peer: peer.recv(1)
+"""
+        process = box.start(box.exe, "trace", "--", PYTHON, "-c", program)
+        peer.settimeout(60)
+        peer.accept()[0].close()
+        assert process.wait() == 0
+    assert init(box) == {"network.allow": [f"localhost:{port}"], "network.listen": [8123]}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_trace_survives_its_end(box, ending):
+    box.write("a.txt")
+    box.write("app.sh", 'cat a.txt; echo "$APP_MODE"; read -r line')
+    process = box.start(box.exe, "trace", "--", "sh", "app.sh", env={"APP_MODE": "ready"})
+    assert process.stdout.readline() == "ready\n"
+    wait_for(lambda: box.records(traces(box)[0], resource=str(box.path("a.txt"))))
+    process.send_signal(ending)
+    process.wait()
+    with traces(box)[0].open("a") as file:
+        file.write('{"v":1,"type":"fi')
+    assert init(box) == {"filesystem.read": ["./a.txt"], "env.allow": ["APP_MODE"]}
+
+
+def test_a_command_with_a_credential_is_not_recorded(box):
+    trace(box, "--", "true", "postgres://user:hunter2@localhost/db")
+    result = box.warden("init")
+    assert "run --policy policy.yaml -- true 'postgres://user:***@localhost/db'" in result.stdout
+    assert "command" not in yaml.safe_load(box.path("policy.yaml").read_text())
+    assert "hunter2" not in result.stdout + traces(box)[0].read_text() + box.log.read_text()
+
+
+def test_choosing_and_merging_traces(box):
+    for name in "ab":
+        box.write(name)
+        trace(box, "--", "cat", name)
+    assert box.warden("trace", "--", "no-such-program").returncode == 127
+    first, second = traces(box)
+    assert init(box, name="latest")["filesystem.read"] == ["./b"]
+    assert init(box, "--", "cat", "a", name="chosen")["filesystem.read"] == ["./a"]
+    for name, logs in (("one", (first, second)), ("two", (second, first))):
+        merged = init(box, *(f"--log={log}" for log in logs), "--", "cat", name=name)
+        assert merged["filesystem.read"] == ["./a", "./b"]
+    assert box.path("one").read_text() == box.path("two").read_text()
+
+
+def test_a_policy_in_another_directory_runs_the_same_command(box):
+    box.write("app.sh", 'cat "$1"')
+    box.write("a.txt", "found")
+    box.mkdir("~/policies")
+    trace(box, "--", "sh", "app.sh", "a.txt")
+    policy = box.path("~/policies/app.yaml")
+    assert init(box, name=policy) == {"filesystem.read": ["~/project/a.txt"]}
+    assert box.warden("run", "--policy", policy, cwd="/").stdout == "found"
+
+
+def test_init_says_what_is_wrong(box):
+    def failure(*flags):
+        result = box.warden("init", *flags)
+        assert result.returncode == 1 and not box.path("policy.yaml").exists()
+        return result.stderr
+
+    assert "warden trace --" in failure()
+    box.warden("run", "--", "true")
+    assert "ordinary run" in failure("--log", box.log)
+    assert "not a trace" in failure("--log", box.write("junk", "junk\n"))
+    assert "newer Warden" in failure("--log", box.write("future", '{"v": 2}\n'))
+    assert "cannot open" in failure("--log", "missing")
+    trace(box, "--", "true")
+    assert "never overwrites" in failure("--output", box.write("mine.yaml", "# mine"))
+    assert box.path("mine.yaml").read_text() == "# mine"
+
+
+def test_old_traces_are_removed(box):
+    trace(box, "--name", "other", "--", "true")
+    trace(box, "--name", "stale", "--", "true")
+    trace(box, "--name", "busy", "--", "true")
+    other, stale, busy = traces(box)
+    os.utime(stale, (0, time.time() - 31 * 86400))
+    copies = [box.write(busy.with_name(f"{n:016}{busy.name[16:]}")) for n in range(25)]
+    trace(box, "--name", "busy", "--", "true")
+    assert traces(box)[:-1] == [*copies[-18:], other, busy]
+
+
+def peak_kilobytes(box, *command):
+    """The most memory that any one process of the command had."""
+    probe = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
+    probe += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    result = box.host(PYTHON, "-c", probe, *command, timeout=600)
+    assert result.returncode == 0, result.stderr
+    return int(result.stdout.split()[-1])
+
+
+def test_a_million_events_take_the_memory_of_their_distinct_paths(box):
+    for n in range(100):
+        box.write(f"data/{n}")
+    # A sanitizer holds freed memory back, so there only the result counts.
+    events, most = (20_000, float("inf")) if SANITIZED else (1_000_000, 32 * 1024)
+    program = f"import os\nfor n in range({events}): os.access(f'data/{{n % 100}}', 0)"
+    assert peak_kilobytes(box, box.exe, "trace", "--", PYTHON, "-c", program) < most
+
+    # The supervisor has folded those repeats. init must not depend on that.
+    record = {"v": 1, "type": "file", "action": "read", "allowed": True, "source": "grant"}
+    lines = (json.dumps({**record, "resource": f"{box.project}/data/{n}"}) for n in range(100))
+    block = "".join(line + "\n" for line in lines)
+    with traces(box)[0].open("a") as file:
+        file.writelines([block] * (events // 100))
+    assert peak_kilobytes(box, box.exe, "init") < most
+    assert yaml.safe_load(box.path("policy.yaml").read_text())["filesystem"] == {"read": ["./data"]}
+
+
+ODD_NAMES = ["plain", "a b", "-x", "#y", "k: v", "~", "*", "q?", "[z]", "'\"", "new\nline", "null"]
+ODD_NAMES += ["é", "\x1b[31m", "\u202e", "\u2028", "\\x41", "$(id)", " ", "1.0", "\udcff", "&a"]
+
+WORKER = """
+import json, os, sys
+for verb, path in json.load(sys.stdin):
+    if verb == "read": print(open(path).read())
+    if verb == "append": open(path, "a").close()
+    if verb == "create": open(path + "-new", "x").close(), os.remove(path + "-new")
+    if verb == "save": open(path + "-t", "x").write("saved"), os.rename(path + "-t", path)
+    if verb == "folder": os.makedirs(path + "-d/e", exist_ok=True), open(path + "-d/e/f", "w")
+"""
+CAN_WRITE = """
+import json, os, sys
+print([path for path in json.load(sys.stdin) if os.access(path, os.W_OK)])
+"""
+
+
+def random_workload(box, chance):
+    """Returns steps for WORKER, each on a file of its own, which is created."""
+    spellable = [name for name in ODD_NAMES if name != "\udcff"]
+    steps = []
+    for root, verbs in (
+        ("~", ["read"]),
+        ("~/shelf", ["read"]),
+        ("~/project", ["read", "read", "append", "create", "save", "folder"]),
+        ("~/named", ["read", "read", "append", "create", "save", "folder"]),
+    ):
+        folders = [box.mkdir(root)]
+        for name in chance.sample(spellable, 3):
+            folders.append(chance.choice(folders) / f"{name}.d")
+        for name in chance.sample(ODD_NAMES, chance.randrange(1, 12)):
+            folder = chance.choice(folders if name in spellable else folders[1:])
+            steps.append((chance.choice(verbs), str(box.write(folder / name, ascii(name)))))
+    return steps
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WARDEN_TEST_SEEDS", 8))))
+def test_a_policy_admits_its_own_trace_and_little_more(box, seed):
+    steps = random_workload(box, random.Random(seed))
+    unrelated = box.write("~/unrelated")
+    command = [PYTHON, "-c", WORKER, box.path("~/named")]
+    traced = trace(box, "--", *command, input=json.dumps(steps))
+    init(box)
+    text = box.path("policy.yaml").read_text()
+    assert text.replace("\n", "").isprintable()
+
+    again = run(box, input=json.dumps(steps))
+    assert (again.returncode, again.stdout) == (0, traced.stdout), again.stderr + text
+    assert run(box, "cat", unrelated).returncode == 1
+    only_read = [path for verb, path in steps if verb == "read" and "\udcff" not in path]
+    assert run(box, PYTHON, "-c", CAN_WRITE, input=json.dumps(only_read)).stdout == "[]\n", text
