@@ -1,7 +1,6 @@
 #include "cli/init/draft.h"
 
 #include "cli/init/entries.h"
-#include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/text.h"
 
@@ -29,24 +28,34 @@ static int compare_entries(const void *left_item, const void *right_item)
     return order ? order : strcmp(left->remark, right->remark);
 }
 
-static void add_value(const struct draft *draft, const struct entry *entry, struct buffer *out)
+/* The entries in their final order, with paths as the policy spells them. */
+static int gather(const struct draft *draft, struct list *entries)
 {
-    bool is_path = path_is_absolute(entry->value);
-    cleanup_free char *path =
-        is_path ? home_abbreviate(&draft->trace->home, draft->directory, entry->value) : NULL;
-    if (is_path && !path)
-        out->failed = true;
-    else if (text_equal(entry->key, "network.listen"))
-        buffer_text(out, entry->value);
-    else
-        quote_yaml(out, is_path ? path : entry->value);
+    cleanup_list struct list found = {0};
+    if (entries_for_files(&found, draft->trace, draft->directory) < 0 ||
+        entries_for_the_rest(&found, draft->trace) < 0)
+        return -1;
+    for (size_t i = 0; i < found.count; i++) {
+        const struct entry *entry = found.items[i];
+        cleanup_free char *value =
+            home_abbreviate(&draft->trace->home, draft->directory, entry->value);
+        if (!value ||
+            entry_add(entries, entry->key, entry->standing, value, "%s", entry->remark) < 0)
+            return -1;
+    }
+    if (entries->count > 1)
+        qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
+    return 0;
 }
 
-static void add_entry(const struct draft *draft, const struct entry *entry, struct buffer *out)
+static void add_entry(const struct entry *entry, struct buffer *out)
 {
     size_t start = out->length;
     buffer_text(out, entry->standing == ENTRY_GRANTED ? "    - " : "    # - ");
-    add_value(draft, entry, out);
+    if (text_equal(entry->key, "network.listen"))
+        buffer_text(out, entry->value);
+    else
+        quote_yaml(out, entry->value);
     size_t width = out->length - start;
     buffer_printf(out, "%*s# %s", width + 2 < REMARK_COLUMN ? (int)(REMARK_COLUMN - width) : 2, "",
                   entry->standing == ENTRY_SECRET ? "WARNING, a secret: " : "");
@@ -64,8 +73,7 @@ static void add_under(struct buffer *out, const char *indent, const char *headin
 }
 
 /* Returns whether the list grants anything. */
-static bool add_list(const struct draft *draft, const struct list *entries, const char *key,
-                     struct buffer *out)
+static bool add_list(const struct list *entries, const char *key, struct buffer *out)
 {
     cleanup_buffer struct buffer lines = {0};
     size_t commented = 0;
@@ -76,7 +84,7 @@ static bool add_list(const struct draft *draft, const struct list *entries, cons
             continue;
         grants |= entry->standing == ENTRY_GRANTED;
         if (entry->standing == ENTRY_GRANTED || ++commented <= MOST_COMMENTED)
-            add_entry(draft, entry, &lines);
+            add_entry(entry, &lines);
     }
     if (commented > MOST_COMMENTED)
         buffer_printf(&lines, "    # and %zu more that are not granted\n",
@@ -106,18 +114,15 @@ static void add_head(const struct draft *draft, struct buffer *out)
 int draft_write(const struct draft *draft, struct buffer *text)
 {
     cleanup_list struct list entries = {0};
-    if (entries_for_files(&entries, draft->trace, draft->directory) < 0 ||
-        entries_for_the_rest(&entries, draft->trace) < 0)
+    if (gather(draft, &entries) < 0)
         return -1;
-    if (entries.count > 1)
-        qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
     add_head(draft, text);
     for (const struct section *section = sections; section < sections + COUNT(sections);
          section++) {
         cleanup_buffer struct buffer lists = {0};
         bool grants = false;
         for (const char *const *key = section->keys; *key; key++)
-            grants |= add_list(draft, &entries, *key, &lists);
+            grants |= add_list(&entries, *key, &lists);
         add_under(text, "", section->name, grants, &lists);
     }
     return text->failed ? -1 : 0;

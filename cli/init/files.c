@@ -219,7 +219,8 @@ static int respell(struct chooser *chooser, const char *asked, const char *targe
         withdraw(chooser->entries, grant->path);
     /* The reader must see where it leads: the sandbox may have made the link. */
     cleanup_free char *real = home_abbreviate(&chooser->tree.trace->home, NULL, grant->path);
-    cleanup_free char *note = real ? text_format("a link %s %s", is_whole ? "to" : "into", real) : NULL;
+    cleanup_free char *note =
+        real ? text_format("a link %s %s", is_whole ? "to" : "into", real) : NULL;
     if (!note || !table_add(&chooser->spellings, spelling, 0))
         return -1;
     return add_grant(chooser, grant, spelling, note);

@@ -212,7 +212,8 @@ static void fold(const struct tree *tree, struct place *place)
         need_for_name(tree, place);
     if (place->is_directory && !tree_is_broad(tree, place))
         raise_need(place, folded_need(place));
-    if (place->need && tree_obstacle(tree, place, place->path) && !tree_is_broad(tree, place->parent)) {
+    if (place->need && tree_obstacle(tree, place, place->path) &&
+        !tree_is_broad(tree, place->parent)) {
         raise_need(place->parent, place->need);
         place->need = NEED_NONE;
     }

@@ -15,7 +15,7 @@ struct home {
 
 int home_find(struct home *home, struct error *error) MUST_CHECK;
 void home_free(struct home *home);
-/* As path_abbreviate(), under either spelling of the home. `base` may be NULL. */
+/* As path_abbreviate(), under either spelling of the home and for any text. `base` may be NULL. */
 char *home_abbreviate(const struct home *home, const char *base, const char *path) MUST_CHECK;
 
 /* A root, the home, or a directory above the home. */

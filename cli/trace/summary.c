@@ -13,9 +13,7 @@ enum {
 static int say_refusal(const struct trace *trace, const struct refusal *refusal)
 {
     cleanup_buffer struct buffer flag = {0};
-    cleanup_free char *shown = path_is_absolute(refusal->value)
-                                   ? home_abbreviate(&trace->home, trace->directory, refusal->value)
-                                   : strdup(refusal->value);
+    cleanup_free char *shown = home_abbreviate(&trace->home, trace->directory, refusal->value);
     if (!shown)
         return -1;
     grant_suggest(&flag, NULL, refusal->kind->key, shown);

@@ -37,8 +37,10 @@ static void test_code_earns_what_it_names(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT(cases); i++) {
         cleanup_trace struct trace trace = {0};
-        struct variable_use *variable = table_add(&trace.variables, cases[i].name, sizeof *variable);
-        variables_search(&trace, cases[i].path, cases[i].kind, cases[i].code, strlen(cases[i].code));
+        struct variable_use *variable =
+            table_add(&trace.variables, cases[i].name, sizeof *variable);
+        variables_search(&trace, cases[i].path, cases[i].kind, cases[i].code,
+                         strlen(cases[i].code));
         if (!variable || (variable->named_in != NULL) != cases[i].earned)
             fail_msg("wrong answer for %s in: %s", cases[i].name, cases[i].code);
     }
