@@ -23,7 +23,7 @@ static const char *verb_for(const struct place *place, enum need need)
 {
     unsigned uses = place->uses_below | place->uses;
     if (need == NEED_WRITE)
-        return uses & USE_REMOVE ? "replaced or removed" : uses & USES_NAME ? "created" : "written";
+        return uses & (USE_WRITE | USE_REMOVE) ? "changed" : "created";
     if (uses & USES_CONTENT)
         return uses & USE_READ ? "read" : "run";
     return uses & USE_LIST ? "listed" : "looked for";
@@ -125,7 +125,7 @@ static int grant_names(struct chooser *chooser, struct place *place)
 static int consider_look(struct chooser *chooser, struct place *place)
 {
     bool is_leaf = !place->has_used_child && !place->working && !place->above_working;
-    if (!place->uses || place->supplied || place->uses & USES_CHANGE ||
+    if (!place->uses || place->supplied || place->holds_runtime || place->uses & USES_CHANGE ||
         is_guarded(chooser, place) || place_holds_home(&chooser->tree.trace->home, place->path))
         return 0;
     if (is_leaf && place->is_directory && place->in_working && grant_names(chooser, place) < 0)

@@ -170,8 +170,10 @@ static bool is_crowded(const struct place *place, enum need need)
 
 static bool is_read_whole(const struct place *place)
 {
-    if (place->named || is_repository(place) || place_holds_packages(path_name(place->path)))
+    if (place->named)
         return place->uses_below != 0;
+    if (is_repository(place) || place_holds_packages(path_name(place->path)))
+        return place->uses_below & USES_CONTENT;
     bool was_gone_through = place->uses & USE_LIST && place->direct[NEED_READ] > 0;
     if (was_gone_through && !place->working && !place->holds_runtime)
         return true;

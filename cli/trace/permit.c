@@ -110,15 +110,17 @@ static int permit_files(const struct permit *permit, const char *const *command,
     cleanup_list struct list named = {0};
     if (places_in_command(command, directory, permit->home.given, &named) < 0)
         return report_add(permit->report, NULL, "out of memory");
-    if ((!is_windows() && offer(permit, permit->home.given, false) < 0) ||
-        offer(permit, directory, true) < 0)
+    if (!is_windows() &&
+        (offer(permit, permit->home.given, false) < 0 || offer_top_level(permit) < 0))
+        return -1;
+    if (offer(permit, directory, true) < 0)
         return -1;
     /* Parents come first, so that a link inside a writable directory never becomes a grant. */
     list_sort_text(&named);
     for (size_t i = 0; i < named.count; i++)
         if (offer(permit, named.items[i], true) < 0)
             return -1;
-    return is_windows() ? 0 : offer_top_level(permit);
+    return 0;
 }
 
 static int permit_variables(const struct permit *permit)
