@@ -30,20 +30,24 @@ static const char *const common_names[] = {
     NULL,
 };
 
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* An interpreter's binary names hundreds of variables. These change how a program behaves. */
 static const struct runtime {
-    const char *program;
+    const char *const *programs;
     const char *const *names;
 } runtimes[] = {
-    {"node*", (const char *const[]){"NODE_OPTIONS", "NODE_PATH", "NODE_EXTRA_CA_CERTS", NULL}},
-    {"python*", (const char *const[]){"PYTHONPATH", "PYTHONHOME", "PYTHONUNBUFFERED", "PYTHONUTF8",
-                                      "PYTHONIOENCODING", NULL}},
-    {"java*", (const char *const[]){"CLASSPATH", "JAVA_TOOL_OPTIONS", NULL}},
-    {"ruby*", (const char *const[]){"RUBYLIB", "RUBYOPT", "GEM_HOME", "GEM_PATH", NULL}},
-    {"perl*", (const char *const[]){"PERL5LIB", NULL}},
-    {"deno*", (const char *const[]){"DENO_*", NULL}},
-    {"bun*", (const char *const[]){"BUN_*", NULL}},
-    {"*sh", (const char *const[]){NULL}},
+    {NAMES("node", "nodejs"), NAMES("NODE_OPTIONS", "NODE_PATH", "NODE_EXTRA_CA_CERTS")},
+    {NAMES("npm-cli.js", "npx-cli.js"), NAMES("npm_config_*registry", "npm_config_*offline",
+                                              "npm_config_cafile", "npm_config_strict_ssl")},
+    {NAMES("python", "python?", "python?.*"),
+     NAMES("PYTHONPATH", "PYTHONHOME", "PYTHONUNBUFFERED", "PYTHONUTF8", "PYTHONIOENCODING")},
+    {NAMES("java"), NAMES("CLASSPATH", "JAVA_TOOL_OPTIONS")},
+    {NAMES("ruby", "ruby?.*"), NAMES("RUBYLIB", "RUBYOPT", "GEM_HOME", "GEM_PATH")},
+    {NAMES("perl", "perl5*"), NAMES("PERL5LIB")},
+    {NAMES("deno"), NAMES("DENO_*")},
+    {NAMES("bun"), NAMES("BUN_*")},
+    {NAMES("sh", "bash", "dash", "zsh"), NAMES("BASH_ENV")},
 };
 
 /* The C library and OpenSSL read these for every program. */
@@ -150,11 +154,11 @@ static void consider_word(const struct search *search, size_t start, size_t end)
 
     if (is_prefix(search, start, end)) {
         word[end - start] = '*';
-        earn_matching(search, (const char *const[]){word, NULL});
+        earn_matching(search, NAMES(word));
     } else if (is_distinct && search->kind == CODE_OWN && search->code[end] == ':' &&
                text_ends(search->path, ".py")) {
         /* Settings classes fill the field `api_url: str` from API_URL. */
-        earn_matching(search, (const char *const[]){word, NULL});
+        earn_matching(search, NAMES(word));
     }
 }
 
@@ -211,9 +215,11 @@ static bool note_program(struct trace *trace, const char *path, const struct fil
     struct variable_use *variable = table_find(&trace->variables, "PATH");
     if (variable && file->source == SOURCE_GRANT && path_match("**/*bin/*", path))
         earn(variable, path);
+    char name[LONGEST_NAME];
+    size_t suffix = text_match("*.exe", path, true) ? strlen(".exe") : 0;
+    (void)snprintf(name, sizeof name, "%.*s", (int)(strlen(path_name(path)) - suffix), path_name(path));
     for (size_t i = 0; i < COUNT(runtimes); i++)
-        if (text_match(runtimes[i].program, path_name(path), true) &&
-            !strchr(path_name(path), '-') && !matches_any(source_files, path_name(path))) {
+        if (matches_any(runtimes[i].programs, name)) {
             earn_matching(&search, runtimes[i].names);
             return true;
         }

@@ -122,7 +122,7 @@ def publish_memory_server(site):
     manifest.update(dist={"tarball": f"http://{site.host}/memory.tgz"})
     index = {"name": "memory", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": manifest}}
     (site.root / "memory").write_text(json.dumps(index))
-    return {"npm_config_registry": f"http://{site.host}/", "npm_config_update_notifier": "false"}
+    return {"npm_config_registry": f"http://{site.host}/"}
 
 
 def test_npx_installs_once_into_a_private_cache(box, site):
@@ -140,7 +140,8 @@ def test_npx_is_traced_to_a_policy_without_its_cache(box, site):
     traced = talk(box, [box.exe, "trace", "--", "npx", "-y", "memory"], calls, env)
     env["MEMORY_FILE_PATH"].unlink()
     assert box.warden("init").returncode == 0
-    assert ".npm" not in box.path("policy.yaml").read_text()
+    text = box.path("policy.yaml").read_text()
+    assert ".npm" not in text and "npm_config_registry" in text
     run = talk(box, [box.exe, "run", "--policy", "policy.yaml"], calls, env)
     assert run.results == traced.results and env["MEMORY_FILE_PATH"].exists()
 

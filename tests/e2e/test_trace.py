@@ -1,15 +1,17 @@
 """trace, init and run, on small programs."""
 
+import itertools
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import time
 
 import pytest
 import yaml
-from harness import PYTHON, SANITIZED, wait_for
+from harness import BUILD, PYTHON, SANITIZED, wait_for
 from mcp_client import NODE
 
 
@@ -168,6 +170,14 @@ def test_python_modules_and_variables(box):
     assert run(box, env=env).stdout == "fast 3\n"
 
 
+def test_a_virtualenv_in_the_project(box):
+    box.host(PYTHON, "-m", "venv", "--without-pip", ".venv")
+    box.write(next(box.path(".venv/lib").glob("*/site-packages")) / "tool.py", "print('hi')")
+    trace(box, "--", ".venv/bin/python", "-m", "tool")
+    assert init(box) == {}
+    assert run(box).stdout == "hi\n"
+
+
 def test_a_program_on_the_callers_path(box):
     tool = box.write("~/tools/bin/greet", '#!/bin/sh\necho "$GREETING"\n', mode=0o755)
     env = {"PATH": f"{tool.parent}:/usr/bin:/bin", "GREETING": "hello"}
@@ -265,6 +275,37 @@ def test_old_traces_are_removed(box):
     copies = [box.write(busy.with_name(f"{n:016}{busy.name[16:]}")) for n in range(25)]
     trace(box, "--name", "busy", "--", "true")
     assert traces(box)[:-1] == [*copies[-18:], other, busy]
+
+
+def test_without_memory_init_writes_the_same_policy_or_none(box):
+    box.write("~/elsewhere/x")
+    box.write(".env")
+    box.mkdir("names/a")
+    box.path("link").symlink_to(box.path("~/elsewhere"))
+    box.write("app.sh", 'cat link/x .env; ls names; mkdir out; echo "$APP_MODE"')
+    trace(box, "--", "sh", "app.sh", env={"APP_MODE": "1"})
+    # The system's files would add thousands of allocations, all alike.
+    records = [r for r in box.records(traces(box)[0]) if r.get("source", "grant") in "grant runtime"]
+    members = ("timestamp", "seq", "run", "pid", "call", "prev", "hash", "reason")
+    short = [{k: v for k, v in record.items() if k not in members} for record in records]
+    traces(box)[0].write_text("".join(json.dumps(record) + "\n" for record in short))
+    init(box)
+    policy = box.path("policy.yaml")
+    whole = policy.read_text()
+    env = {"LD_PRELOAD": shutil.copy(BUILD / "tests/faults/fail-allocation.so", box.root)}
+    env["ASAN_OPTIONS"] = box.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
+    for number in itertools.count(1):
+        policy.unlink(missing_ok=True)
+        result = box.warden("init", env={**env, "FAIL_AT": number})
+        assert "injected" in result.stderr
+        if policy.exists():
+            assert policy.read_text() == whole, number
+        else:
+            assert result.returncode in (1, 2) and "warden: " in result.stderr, number
+        # From here on it is the code of `warden check`.
+        if "does not pass its check" in result.stderr:
+            break
+    assert number > 100
 
 
 def peak_kilobytes(box, *command):

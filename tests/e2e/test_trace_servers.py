@@ -5,6 +5,9 @@ import shutil
 import socket
 
 import mcp_client
+import pytest
+import testnet
+import yaml
 from harness import PYTHON
 from mcp_client import server, talk
 
@@ -20,12 +23,12 @@ print(works(open, sys.argv[1]), "UNRELATED_SETTING" in os.environ,
 """
 
 
-def assert_tight(box, policy, through):
+def assert_tight(box):
     """An unrelated file, variable and host are out of reach, and within it once granted."""
     unrelated = box.write("~/unrelated.txt")
     with socket.create_server(("127.0.0.1", 0)) as peer:
         port = peer.getsockname()[1]
-        line = [*through, box.exe, "run", "--policy", policy]
+        line = [box.exe, "run", "--policy", "policy.yaml"]
         probe = ["--", PYTHON, "-c", PROBE, unrelated, str(port)]
         grants = ["--read", unrelated, "--env", "UNRELATED_SETTING", "--net", f"localhost:{port}"]
         env = {"UNRELATED_SETTING": "1"}
@@ -33,11 +36,11 @@ def assert_tight(box, policy, through):
         assert box.host(*line, *grants, *probe, env=env).stdout == "True True True\n"
 
 
-def three_commands(box, command, calls, env=None, flags=(), reset=None, through=()):
+def three_commands(box, command, calls, env=None, flags=(), reset=None):
     """Returns the results, which are the same under trace and under run."""
     env = {"UNRELATED_SETTING": "1", "TERM": "xterm", "LANG": "C.UTF-8", **(env or {})}
     box.write("~/unrelated.txt")
-    traced = talk(box, [box.exe, "trace", *flags, "--", *command], calls, env, through)
+    traced = talk(box, [box.exe, "trace", *flags, "--", *command], calls, env)
     assert all(result.ok for result in traced.results), traced
     written = box.warden("init")
     assert written.returncode == 0, written.stderr
@@ -48,11 +51,14 @@ def three_commands(box, command, calls, env=None, flags=(), reset=None, through=
         reset()
     box.log.unlink()
     line = [box.exe, "run", "--policy", "policy.yaml", "--", *command]
-    assert talk(box, line, calls, env, through).results == traced.results, text
+    assert talk(box, line, calls, env).results == traced.results, text
     assert box.records(allowed=False) == [], text
-    assert_tight(box, "policy.yaml", ())
-    print(traced.stderr, text)
+    assert_tight(box)
     return traced.results
+
+
+def written_policy(box):
+    return yaml.safe_load(box.path("policy.yaml").read_text())
 
 
 def is_writable(box, path):
@@ -92,6 +98,7 @@ def test_memory(box):
 def test_everything(box):
     calls = [("echo", {"message": "hi"}), ("get-sum", {"a": 1, "b": 2}), ("get-tiny-image", {})]
     three_commands(box, server("everything", "stdio"), calls)
+    assert list(written_policy(box)) == ["version", "name", "command"]
 
 
 def test_python(box):
@@ -106,3 +113,47 @@ def test_python(box):
     reset = box.path("notes/new.txt").unlink
     results = three_commands(box, command, calls, {"NOTES_AUTHOR": "me"}, reset=reset)
     assert results[2].text == "hello -- me" and not is_writable(box, old)
+
+
+@pytest.fixture
+def net():
+    mcp_client.node_modules()
+    with testnet.enter() as network:
+        yield network
+
+
+def test_postgres(box, net):
+    net.names["db.test"] = [testnet.PRIVATE]
+    port = net.postgres()
+    command = server("postgres", f"postgres://test:hunter2@db.test:{port}/postgres")
+    calls = [("query", {"sql": "select current_setting('application_name') as name"})]
+    results = three_commands(box, command, calls, {"PGAPPNAME": "traced"})
+    assert json.loads(results[0].text) == [{"name": "traced"}]
+    assert written_policy(box) == {
+        "version": 1,
+        "name": "server-postgres",
+        "network": {"allow": [f"db.test:{port}"]},
+        "env": {"allow": ["PGAPPNAME"]},
+    }
+
+
+def test_github(box, net):
+    net.names["api.github.com"] = [testnet.PUBLIC]
+    certificate, key = net.certificate("api.github.com")
+    net.nginx(
+        f"listen 443 ssl; ssl_certificate {certificate}; ssl_certificate_key {key};"
+        "default_type application/json;"
+        """if ($http_authorization != "Bearer decoy") { return 401 '{"message": "no"}'; }"""
+        """return 200 '[{"title": "A stand-in issue"}]';""",
+        443,
+    )
+    token = "GITHUB_PERSONAL_ACCESS_TOKEN"
+    env = {token: "decoy", "NODE_EXTRA_CA_CERTS": certificate}
+    calls = [("list_issues", {"owner": "someone", "repo": "something"})]
+    first = talk(box, [box.exe, "trace", "--", *server("github")], calls, env)
+    assert not first.results[0].ok and f"--env {token}" in first.stderr
+
+    results = three_commands(box, server("github"), calls, env, flags=["--env", token])
+    assert "A stand-in issue" in results[0].text
+    assert written_policy(box)["network"] == {"allow": ["api.github.com:443"]}
+    assert written_policy(box)["env"] == {"allow": [token, "NODE_EXTRA_CA_CERTS"]}
