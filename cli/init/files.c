@@ -130,6 +130,9 @@ static int consider_look(struct chooser *chooser, struct place *place)
         return 0;
     if (is_leaf && place->is_directory && place->in_working && grant_names(chooser, place) < 0)
         return -1;
+    /* A search of PATH goes on to the next directory. */
+    if (path_match("**/*bin", place->path))
+        return 0;
     bool is_in_listing = place->parent->uses & USE_LIST;
     if (place->granted || !(place->uses & USE_LIST || (is_leaf && !is_in_listing)))
         return 0;

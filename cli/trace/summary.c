@@ -95,9 +95,32 @@ static int say_files(const struct trace *trace)
     return say_names("  programs: ", &programs, NULL);
 }
 
+static bool was_opened(const struct trace *trace, const char *path)
+{
+    for (size_t i = 0; i < table_count(&trace->opened); i++)
+        if (path_below(table_key(&trace->opened, i), path))
+            return true;
+    return false;
+}
+
+/* The search for secrets has a depth, and the user must learn of one that lay beyond it. */
+static int say_exposed(const struct trace *trace)
+{
+    cleanup_table struct table exposed = {0};
+    for (size_t i = 0; i < table_count(&trace->files); i++) {
+        const struct file_use *file = table_value(&trace->files, i);
+        const char *path = table_key(&trace->files, i);
+        if (file->source == SOURCE_GRANT && file->uses & USE_READ && !(file->uses & USES_NAME) &&
+            place_is_guarded(&trace->home, path, false) && !was_opened(trace, path) &&
+            !table_add(&exposed, path, 0))
+            return -1;
+    }
+    return say_names("WARNING: it read secrets that lay too deep to be hidden:", &exposed, NULL);
+}
+
 int trace_summarise(const struct trace *trace, const char *path)
 {
-    if (say_refusals(trace, path) < 0)
+    if (say_exposed(trace) < 0 || say_refusals(trace, path) < 0)
         return -1;
     if (trace->dumped_by) {
         say("%s takes the whole environment, which earns it no variable",

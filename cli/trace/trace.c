@@ -2,11 +2,10 @@
 #include "cli/trace/trace.h"
 
 #include <ctype.h>
-#include <jansson.h>
 
+#include "cli/logs/record.h"
 #include "cli/trace/variables.h"
 #include "lib/host.h"
-#include "lib/lines.h"
 #include "lib/os.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -30,20 +29,9 @@ static const char *const source_names[] = {
     [SOURCE_RUNTIME] = "runtime", [SOURCE_GRANT] = "grant",
 };
 
-static const char *text_of(const json_t *record, const char *member)
+static bool says(const struct log_record *record, const char *member, const char *text)
 {
-    const char *text = json_string_value(json_object_get(record, member));
-    return text ? text : "";
-}
-
-static bool says(const json_t *record, const char *member, const char *text)
-{
-    return text_equal(text_of(record, member), text);
-}
-
-static bool is_set(const json_t *record, const char *member)
-{
-    return json_is_true(json_object_get(record, member));
+    return text_equal(log_record_text(record, member), text);
 }
 
 static int add_name(struct table *set, const char *name)
@@ -76,9 +64,9 @@ static char *restore_bytes(const char *text)
 }
 
 /* Leaves *path NULL where the member is not an absolute path. */
-static int read_path(const json_t *record, const char *member, char **path)
+static int read_path(const struct log_record *record, const char *member, char **path)
 {
-    const char *text = text_of(record, member);
+    const char *text = log_record_text(record, member);
     if (!path_is_absolute(text))
         return 0;
     cleanup_free char *bytes = restore_bytes(text);
@@ -88,12 +76,12 @@ static int read_path(const json_t *record, const char *member, char **path)
     return *path ? 0 : -1;
 }
 
-static int add_start(struct trace *trace, const json_t *record, struct error *error)
+static int add_start(struct trace *trace, const struct log_record *record, struct error *error)
 {
     cleanup_free char *directory = NULL;
     cleanup_list struct list named = {0};
-    const json_t *words = json_object_get(record, "command");
-    if (!is_set(record, "trace"))
+    const json_t *words = json_object_get(record->json, "command");
+    if (!log_record_flag(record, "trace"))
         return error_set(error, "it records an ordinary run, not one of `warden trace`");
     if (read_path(record, "directory", &directory) < 0)
         return error_memory(error);
@@ -106,7 +94,7 @@ static int add_start(struct trace *trace, const json_t *record, struct error *er
     if (!directory || trace->command.count == 0)
         return error_set(error, "its start record lacks the command or the directory");
     trace->status = 0;
-    trace->name = keep(trace, text_of(record, "server"));
+    trace->name = keep(trace, record->server);
     trace->directory = keep(trace, directory);
     if (!trace->name || !trace->directory || add_name(&trace->directories, directory) < 0 ||
         places_in_command(list_strings(&trace->command), directory, trace->home.given, &named) < 0)
@@ -117,7 +105,7 @@ static int add_start(struct trace *trace, const json_t *record, struct error *er
     return 1;
 }
 
-static int add_link(struct trace *trace, const json_t *record, const char *path)
+static int add_link(struct trace *trace, const struct log_record *record, const char *path)
 {
     cleanup_free char *real = NULL;
     if (read_path(record, "target", &real) < 0)
@@ -131,7 +119,8 @@ static int add_link(struct trace *trace, const json_t *record, const char *path)
     return target ? 0 : -1;
 }
 
-static int describe_file(struct trace *trace, const json_t *record, struct file_use *file)
+static int describe_file(struct trace *trace, const struct log_record *record,
+                         struct file_use *file)
 {
     for (size_t i = 0; i < COUNT(file_actions); i++)
         if (says(record, "action", file_actions[i].action))
@@ -142,7 +131,7 @@ static int describe_file(struct trace *trace, const json_t *record, struct file_
     file->is_directory |= says(record, "kind", "directory");
 
     /* The first in the alphabet, so that the order of events does not show in a policy. */
-    const char *process = text_of(record, "process");
+    const char *process = log_record_text(record, "process");
     if (*process && (!file->process || strcmp(process, file->process) < 0)) {
         file->process = keep(trace, process);
         if (!file->process)
@@ -176,7 +165,7 @@ static int replace_bytecode(char **path)
     return source ? 0 : -1;
 }
 
-static int add_file(struct trace *trace, const json_t *record)
+static int add_file(struct trace *trace, const struct log_record *record)
 {
     cleanup_free char *path = NULL;
     cleanup_free char *opened = NULL;
@@ -184,7 +173,7 @@ static int add_file(struct trace *trace, const json_t *record)
         return -1;
     if (path && says(record, "action", "link"))
         return add_link(trace, record, path);
-    if (!path || !*text_of(record, "source") || says(record, "source", "virtual"))
+    if (!path || !*log_record_text(record, "source") || says(record, "source", "virtual"))
         return 0;
     if (says(record, "action", "read") && replace_bytecode(&path) < 0)
         return -1;
@@ -205,12 +194,12 @@ static int add_host(struct table *set, struct host host)
     return add_name(set, host_format(&host, text));
 }
 
-static int add_network(struct trace *trace, const json_t *record)
+static int add_network(struct trace *trace, const struct log_record *record)
 {
     struct host host;
     struct address address;
     struct error ignored;
-    if (host_parse(text_of(record, "resource"), &host, &ignored) < 0)
+    if (host_parse(record->resource, &host, &ignored) < 0)
         return 0;
     if (says(record, "action", "resolve"))
         return host_is_localhost(&host) ? 0 : add_host(&trace->lookups, host);
@@ -222,25 +211,24 @@ static int add_network(struct trace *trace, const json_t *record)
     if (!says(record, "action", "connect") || !host.port)
         return 0;
     /* A name that leads to this machine is refused unless its address is granted too. */
-    if (address_parse(text_of(record, "address"), &address) == 0 &&
+    if (address_parse(log_record_text(record, "address"), &address) == 0 &&
         address_classify(&address) == ADDRESS_LOOPBACK &&
         add_host(&trace->hosts, host_from_address(&address, host.port)) < 0)
         return -1;
     return add_host(&trace->hosts, host);
 }
 
-static int add_variable(struct trace *trace, const json_t *record)
+static int add_variable(struct trace *trace, const struct log_record *record)
 {
-    const char *name = text_of(record, "resource");
+    const char *name = record->resource;
     if (!variable_is_portable(name))
         return 0;
     struct variable_use *variable = table_add(&trace->variables, name, sizeof *variable);
     if (!variable)
         return -1;
     variable->passed |= says(record, "action", "pass");
-    variable->opened |=
-        says(record, "action", "pass") && strstr(text_of(record, "reason"), "(--env)");
-    variable->secret |= is_set(record, "secret");
+    variable->opened |= says(record, "action", "pass") && strstr(record->reason, "(--env)");
+    variable->secret |= log_record_flag(record, "secret");
     return 0;
 }
 
@@ -260,32 +248,32 @@ int trace_refuse(struct trace *trace, struct refusal refusal)
     return entry ? 0 : -1;
 }
 
-static int add_denial(struct trace *trace, const json_t *record)
+static int add_denial(struct trace *trace, const struct log_record *record)
 {
-    struct refusal refusal = {.kind = grant_kind_of_key(text_of(record, "grant_key")),
-                              .reason = text_of(record, "reason"),
-                              .secret = is_set(record, "secret")};
-    refusal.grantable = refusal.kind && *text_of(record, "grant_value");
+    struct refusal refusal = {.kind = grant_kind_of_key(log_record_text(record, "grant_key")),
+                              .reason = record->reason,
+                              .secret = log_record_flag(record, "secret")};
+    refusal.grantable = refusal.kind && *log_record_text(record, "grant_value");
     if (!refusal.kind)
         refusal.kind = grant_kind_of_key(says(record, "type", "network")   ? "network.allow"
                                          : says(record, "action", "write") ? "filesystem.write"
                                                                            : "filesystem.read");
     cleanup_free char *value =
-        restore_bytes(text_of(record, refusal.grantable ? "grant_value" : "resource"));
+        restore_bytes(log_record_text(record, refusal.grantable ? "grant_value" : "resource"));
     if (!value)
         return -1;
     refusal.value = value;
-    return is_dispensable(text_of(record, "resource")) ? 0 : trace_refuse(trace, refusal);
+    return is_dispensable(record->resource) ? 0 : trace_refuse(trace, refusal);
 }
 
-static int add_event(struct trace *trace, const json_t *record)
+static int add_event(struct trace *trace, const struct log_record *record)
 {
     bool is_file = says(record, "type", "file");
     if (says(record, "type", "env"))
         return add_variable(trace, record);
     if (!is_file && !says(record, "type", "network"))
         return 0;
-    if (is_set(record, "allowed"))
+    if (record->allowed)
         return is_file ? add_file(trace, record) : add_network(trace, record);
     /* These two are the guard's doings, not the command's attempts. */
     if (says(record, "action", "mask") || says(record, "action", "create"))
@@ -293,9 +281,9 @@ static int add_event(struct trace *trace, const json_t *record)
     return add_denial(trace, record);
 }
 
-static int add_record(struct trace *trace, const json_t *record, struct error *error)
+static int add_record(struct trace *trace, const struct log_record *record, struct error *error)
 {
-    json_int_t version = json_integer_value(json_object_get(record, "v"));
+    int64_t version = log_record_number(record, "v");
     if (version > FORMAT_VERSION)
         return error_set(error, "a newer Warden wrote it");
     if (version != FORMAT_VERSION)
@@ -303,19 +291,15 @@ static int add_record(struct trace *trace, const json_t *record, struct error *e
     if (says(record, "type", "run") && says(record, "action", "start"))
         return add_start(trace, record, error);
     if (says(record, "type", "run") && says(record, "action", "exit"))
-        trace->status = (int)json_integer_value(json_object_get(record, "status"));
+        trace->status = (int)log_record_number(record, "status");
     return add_event(trace, record) < 0 ? error_memory(error) : 0;
 }
 
-int trace_add_line(struct trace *trace, const char *line, size_t length, struct error *error)
+int trace_add_line(struct trace *trace, const struct line *line, struct error *error)
 {
-    errno = 0;
-    json_t *record = json_loadb(line, length, 0, NULL);
-    if (!record)
-        return errno == ENOMEM ? error_memory(error) : 0;
-    int result = add_record(trace, record, error);
-    json_decref(record);
-    return result;
+    cleanup_log_record struct log_record record = {0};
+    int result = log_record_parse(&record, line, error);
+    return result > 0 ? add_record(trace, &record, error) : result;
 }
 
 static int read_file(struct trace *trace, const char *path, struct error *error)
@@ -328,7 +312,7 @@ static int read_file(struct trace *trace, const char *path, struct error *error)
     int starts = 0;
     int more = 0;
     while (starts < 2 && (more = lines_next(&lines, &line)) > 0) {
-        int result = trace_add_line(trace, line.text, line.length, error);
+        int result = trace_add_line(trace, &line, error);
         if (result < 0)
             return error_wrap(error, "cannot use %s", path);
         starts += result;

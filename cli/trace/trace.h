@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/trace/places.h"
+#include "lib/lines.h"
 
 enum {
     USE_STAT = 1,
@@ -85,8 +86,7 @@ struct trace {
 /* Reads these files into a zeroed trace, and finds the variables that the program uses. */
 int trace_load(struct trace *trace, const char *const *paths, struct error *error) MUST_CHECK;
 /* Adds one line. Returns 1 for the record that starts a trace. A torn line is passed over. */
-int trace_add_line(struct trace *trace, const char *line, size_t length,
-                   struct error *error) MUST_CHECK;
+int trace_add_line(struct trace *trace, const struct line *line, struct error *error) MUST_CHECK;
 int trace_refuse(struct trace *trace, struct refusal refusal) MUST_CHECK;
 /* Lists the refusals in a fixed order, secrets first. Free the list with list_release(). */
 int trace_sort_refusals(const struct trace *trace, struct list *refusals) MUST_CHECK;

@@ -47,6 +47,7 @@ static const struct runtime {
     {NAMES("perl", "perl5*"), NAMES("PERL5LIB")},
     {NAMES("deno"), NAMES("DENO_*")},
     {NAMES("bun"), NAMES("BUN_*")},
+    {NAMES("ld-linux*", "ld-musl*"), NAMES("LD_LIBRARY_PATH")},
     {NAMES("sh", "bash", "dash", "zsh"), NAMES("BASH_ENV")},
 };
 
@@ -208,7 +209,7 @@ void variables_search(struct trace *trace, const char *path, enum code_kind kind
 static bool note_program(struct trace *trace, const char *path, const struct file_use *file)
 {
     const struct search search = {.trace = trace, .path = path, .kind = CODE_BINARY};
-    earn_matching(&search, universal_names);
+    earn_matching(&(struct search){.trace = trace, .path = "system libraries"}, universal_names);
     if (text_among(path_name(path), dump_programs))
         note_dump(trace, path);
     /* A program of the user's, which only the caller's PATH would find. */
@@ -217,7 +218,8 @@ static bool note_program(struct trace *trace, const char *path, const struct fil
         earn(variable, path);
     char name[LONGEST_NAME];
     size_t suffix = text_match("*.exe", path, true) ? strlen(".exe") : 0;
-    (void)snprintf(name, sizeof name, "%.*s", (int)(strlen(path_name(path)) - suffix), path_name(path));
+    (void)snprintf(name, sizeof name, "%.*s", (int)(strlen(path_name(path)) - suffix),
+                   path_name(path));
     for (size_t i = 0; i < COUNT(runtimes); i++)
         if (matches_any(runtimes[i].programs, name)) {
             earn_matching(&search, runtimes[i].names);

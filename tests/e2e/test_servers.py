@@ -110,7 +110,9 @@ def publish_memory_server(site):
     bundled += ["fast-deep-equal", "fast-uri", "json-schema-traverse"]
 
     def is_needed(member):
-        unused = member.name.endswith((".ts", ".cts", ".map", ".md", ".cjs")) or "/cjs" in member.name
+        unused = (
+            member.name.endswith((".ts", ".cts", ".map", ".md", ".cjs")) or "/cjs" in member.name
+        )
         return None if unused else member
 
     with tarfile.open(site.root / "memory.tgz", "w:gz", compresslevel=1) as tar:

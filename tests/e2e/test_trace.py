@@ -81,6 +81,12 @@ def test_a_decoy_gets_no_secret_and_is_reported(box):
     assert "harmless" not in run(box, env=env).stdout
 
 
+def test_a_secret_beyond_the_search_is_reported_and_not_granted(box):
+    deep = box.write("~/1/2/3/4/5/6/7/.env", "loot")
+    assert "WARNING: it read secrets" in trace(box, "--", "cat", deep).stderr
+    assert init(box) == {}
+
+
 def test_flags_open_secrets_for_the_trace_and_the_policy(box):
     box.write(".env", "dotenv\n")
     box.write("~/.aws/config", "region\n")
@@ -259,7 +265,7 @@ def test_init_says_what_is_wrong(box):
     box.warden("run", "--", "true")
     assert "ordinary run" in failure("--log", box.log)
     assert "not a trace" in failure("--log", box.write("junk", "junk\n"))
-    assert "newer Warden" in failure("--log", box.write("future", '{"v": 2}\n'))
+    assert "newer Warden" in failure("--log", box.write("future", '{"v": 2, "type": "run"}\n'))
     assert "cannot open" in failure("--log", "missing")
     trace(box, "--", "true")
     assert "never overwrites" in failure("--output", box.write("mine.yaml", "# mine"))
@@ -285,7 +291,9 @@ def test_without_memory_init_writes_the_same_policy_or_none(box):
     box.write("app.sh", 'cat link/x .env; ls names; mkdir out; echo "$APP_MODE"')
     trace(box, "--", "sh", "app.sh", env={"APP_MODE": "1"})
     # The system's files would add thousands of allocations, all alike.
-    records = [r for r in box.records(traces(box)[0]) if r.get("source", "grant") in "grant runtime"]
+    records = [
+        r for r in box.records(traces(box)[0]) if r.get("source", "grant") in "grant runtime"
+    ]
     members = ("timestamp", "seq", "run", "pid", "call", "prev", "hash", "reason")
     short = [{k: v for k, v in record.items() if k not in members} for record in records]
     traces(box)[0].write_text("".join(json.dumps(record) + "\n" for record in short))

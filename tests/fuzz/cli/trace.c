@@ -31,7 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     buffer_add(&input, data, size);
     for (const char *line = buffer_string(&input); *line;) {
         size_t length = strcspn(line, "\n");
-        if (trace_add_line(&trace, line, length, &error) < 0)
+        if (trace_add_line(&trace, &(struct line){.text = line, .length = length, .ended = true},
+                           &error) < 0)
             return 0;
         line += length + (line[length] != '\0');
     }
