@@ -104,6 +104,18 @@ static int offer_top_level(const struct permit *permit)
     return 0;
 }
 
+/* A project that was unpacked in /tmp has its neighbours in the same folder there. */
+static int offer_temporary(const struct permit *permit, const char *directory)
+{
+    const char *rest = path_below("/tmp", directory);
+    if (!rest || !*rest)
+        return 0;
+    cleanup_free char *folder =
+        text_slice(directory, (size_t)(rest - directory) + strcspn(rest, "/"));
+    return folder ? offer(permit, folder, false)
+                  : report_add(permit->report, NULL, "out of memory");
+}
+
 static int permit_files(const struct permit *permit, const char *const *command,
                         const char *directory)
 {
@@ -113,7 +125,7 @@ static int permit_files(const struct permit *permit, const char *const *command,
     if (!is_windows() &&
         (offer(permit, permit->home.given, false) < 0 || offer_top_level(permit) < 0))
         return -1;
-    if (offer(permit, directory, true) < 0)
+    if (offer(permit, directory, true) < 0 || offer_temporary(permit, directory) < 0)
         return -1;
     /* Parents come first, so that a link inside a writable directory never becomes a grant. */
     list_sort_text(&named);

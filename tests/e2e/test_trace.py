@@ -7,7 +7,9 @@ import random
 import shutil
 import signal
 import socket
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 import yaml
@@ -163,6 +165,27 @@ def test_links_are_granted_as_they_were_spelt(box):
     assert run(box).stdout == "through a link\n"
 
 
+def test_a_project_in_tmp_sees_its_neighbours(box):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        project = Path(folder) / "project"
+        project.mkdir()
+        project.with_name("settings").write_text("found")
+        box.adopt(folder)
+        assert trace(box, "--", "sh", "-c", "cat ../settings", cwd=project).stdout == "found"
+        assert init(box) == {"filesystem.read": [f"{folder}/settings"]}
+
+
+def test_a_repository_is_granted_whole(box):
+    box.write("a.txt")
+    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com"]
+    box.host("git", "init", "-q")
+    trace(box, "--", *git, "commit", "--allow-empty", "-m", "traced")
+    assert init(box)["filesystem.write"] == ["./.git/"]
+    assert run(box).returncode == 0
+    assert box.host("git", "rev-list", "--count", "HEAD").stdout == "2\n"
+    assert run(box, "touch", ".git/hooks/pre-commit").returncode == 1
+
+
 def test_python_modules_and_variables(box):
     box.write("app.py", "import helper, os\nprint(os.environ['APP_MODE'], helper.level())\n")
     box.write("helper.py", "import os\ndef level(): return os.getenv('LEVEL')\n")
@@ -197,6 +220,7 @@ def test_hosts_and_ports(box):
         port, dead = peer.getsockname()[1], closed.getsockname()[1]
         program = f"""
 import socket
+import tempfile
 socket.create_server(("127.0.0.1", 8123)), socket.create_server(("127.0.0.1", 0))
 try: socket.create_connection(("localhost", {dead})).recv(1)
 except OSError: pass
@@ -207,6 +231,19 @@ with socket.create_connection(("127.0.0.1", {port})) as peer: peer.recv(1)
         peer.accept()[0].close()
         assert process.wait() == 0
     assert init(box) == {"network.allow": [f"localhost:{port}"], "network.listen": [8123]}
+
+
+def test_a_client_reaches_a_port_that_the_trace_publishes(box):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    program = f"import socket\nserver = socket.create_server(('127.0.0.1', {port}))\n"
+    program += "print(flush=True)\npeer = server.accept()[0]\npeer.send(b'hi')\npeer.recv(1)"
+    process = box.start(box.exe, "trace", "--listen", str(port), "--", PYTHON, "-c", program)
+    process.stdout.readline()
+    with socket.create_connection(("127.0.0.1", port)) as client:
+        assert client.recv(2) == b"hi"
+    assert process.wait() == 0
+    assert init(box) == {"network.listen": [port]}
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

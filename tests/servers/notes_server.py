@@ -1,4 +1,4 @@
-"""A small server on the official Python SDK, which keeps notes in the directory that it is given."""
+"""A small server on the official Python SDK, which keeps notes in a given directory."""
 
 import os
 import sys
