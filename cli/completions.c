@@ -211,7 +211,8 @@ static void fish_command(struct buffer *out, const struct command *command)
         buffer_text(out, "-a '(__warden_program)'");
     else if (command->operands == OPERANDS_WORDS)
         put_operands(out, FISH, command);
-    buffer_text(out, command->operands == OPERANDS_COMMAND || takes_files(command) ? "\n" : " -f\n");
+    buffer_text(out,
+                command->operands == OPERANDS_COMMAND || takes_files(command) ? "\n" : " -f\n");
 }
 
 static void fish_script(struct buffer *out)

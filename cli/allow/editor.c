@@ -75,7 +75,7 @@ static void put_span(struct editor *editor, size_t start, size_t end)
 
 static void put_scalar(struct editor *editor, const char *value, const struct part *neighbour)
 {
-    bool quoted = part_is(neighbour, PART_STRING) && editor->text[neighbour->start] == '"';
+    bool quoted = neighbour && editor->text[neighbour->start] == '"';
     (editor->json || quoted ? quote_json : quote_yaml)(&editor->out, value);
 }
 

@@ -88,8 +88,7 @@ static int merge_rule(struct change *change, const struct options *options,
         return -1;
     if (rule_covering(&policy, rule->key, rule->value))
         return 0;
-    set_policy(change,
-               editor_add_rule(change_source(change, options), rule, report));
+    set_policy(change, editor_add_rule(change_source(change, options), rule, report));
     return change->policy ? 0 : -1;
 }
 

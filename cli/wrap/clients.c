@@ -4,21 +4,20 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
+#define JSON (&json_syntax)
+#define TOML (&toml_syntax)
+
 const struct client clients[] = {
-    {"claude-desktop", &json_syntax, "mcpServers", IN_SETTINGS,
-     "Claude/claude_desktop_config.json"},
-    {"claude-code", &json_syntax, "mcpServers", IN_HOME, ".claude.json", ".mcp.json", true,
+    {"claude-desktop", JSON, "mcpServers", "Claude/claude_desktop_config.json", NULL, IN_SETTINGS},
+    {"claude-code", JSON, "mcpServers", ".claude.json", ".mcp.json", IN_HOME, true,
      "CLAUDE_CONFIG_DIR"},
-    {"cursor", &json_syntax, "mcpServers", IN_HOME, ".cursor/mcp.json", ".cursor/mcp.json"},
-    {"vscode", &json_syntax, "servers", IN_SETTINGS, "Code/User/mcp.json", ".vscode/mcp.json",
-     true},
-    {"windsurf", &json_syntax, "mcpServers", IN_HOME, ".codeium/windsurf/mcp_config.json"},
-    {"zed", &json_syntax, "context_servers", IN_SETTINGS, "zed/settings.json", ".zed/settings.json",
-     true},
-    {"gemini", &json_syntax, "mcpServers", IN_HOME, ".gemini/settings.json",
-     ".gemini/settings.json", true},
-    {"codex", &toml_syntax, "mcp_servers", IN_HOME, ".codex/config.toml", ".codex/config.toml",
-     true, "CODEX_HOME"},
+    {"cursor", JSON, "mcpServers", ".cursor/mcp.json", ".cursor/mcp.json", IN_HOME},
+    {"vscode", JSON, "servers", "Code/User/mcp.json", ".vscode/mcp.json", IN_SETTINGS, true},
+    {"windsurf", JSON, "mcpServers", ".codeium/windsurf/mcp_config.json", NULL, IN_HOME},
+    {"zed", JSON, "context_servers", "zed/settings.json", ".zed/settings.json", IN_SETTINGS, true},
+    {"gemini", JSON, "mcpServers", ".gemini/settings.json", ".gemini/settings.json", IN_HOME, true},
+    {"codex", TOML, "mcp_servers", ".codex/config.toml", ".codex/config.toml", IN_HOME, true,
+     "CODEX_HOME"},
     {0},
 };
 

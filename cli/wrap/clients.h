@@ -13,9 +13,9 @@ struct client {
     const char *name;
     const struct syntax *syntax;
     const char *key; /* of the map of servers; NULL: any client's */
-    enum client_base base;
     const char *user_file;
     const char *project_file; /* may be NULL */
+    enum client_base base;    /* of the user file */
     bool starts_in_project;   /* a server's working directory is the open project */
     const char *variable;     /* names another directory for the user's file; may be NULL */
 };

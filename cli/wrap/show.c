@@ -123,7 +123,8 @@ static void show_grants(struct buffer *out, const struct options *options,
     }
     const char *const *flags = list_strings(&change->flags);
     for (size_t i = 0; i < change->flags.count; i += 2)
-        show_grant(out, flags[i] + strlen("--"), flags[i + 1], "  (by the flag: whichever project is open)\n");
+        show_grant(out, flags[i] + strlen("--"), flags[i + 1],
+                   "  (by the flag: whichever project is open)\n");
 }
 
 static void show_notes(struct buffer *out, const struct change *change)

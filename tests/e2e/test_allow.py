@@ -37,7 +37,10 @@ def test_grants_are_added_once_and_the_rest_stays(box, encoding, newline):
 def test_a_path_starts_here_and_is_written_for_the_policys_real_place(box):
     real = box.policy("", "~/dotfiles/policy.yaml")
     box.path("link.yaml").symlink_to(real)
-    assert allow(box, "--write", "out.d/", "--read", "../dotfiles/a", policy="link.yaml").returncode == 0
+    assert (
+        allow(box, "--write", "out.d/", "--read", "../dotfiles/a", policy="link.yaml").returncode
+        == 0
+    )
     assert yaml.safe_load(real.read_text())["filesystem"] == {
         "read": ["./a"],
         "write": ["~/project/out.d/"],

@@ -90,10 +90,14 @@ def test_a_denial_is_mended_by_the_command_that_logs_prints(box):
     assert not remembers(box, path)
 
     summary = box.warden("logs", "--summary").stdout
-    (command,) = [line for line in summary.splitlines() if "warden allow" in line and "graph" in line]
+    (command,) = [
+        line for line in summary.splitlines() if "warden allow" in line and "graph" in line
+    ]
     command = command[command.index("warden allow") :]
     assert "--read" in shlex.split(command)
-    done = box.host("sh", "-c", command, env={"PATH": box.exe.parent}, executable="/bin/sh", cwd="/")
+    done = box.host(
+        "sh", "-c", command, env={"PATH": box.exe.parent}, executable="/bin/sh", cwd="/"
+    )
     assert done.returncode == 0, done.stderr
 
     assert remembers(box, path)

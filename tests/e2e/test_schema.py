@@ -78,7 +78,9 @@ def test_the_installed_schema_has_each_of_the_parsers_keys(box):
     keys = set()
     for section, schema in SCHEMA["properties"].items():
         keys |= {section, *(f"{section}.{key}" for key in schema.get("properties", ()))}
-    table = re.findall(r'\{"([\w.]+)", SHAPE_\w+,\s+KEY_POLICY', (SOURCE / "core/keys.c").read_text())
+    table = re.findall(
+        r'\{"([\w.]+)", SHAPE_\w+,\s+KEY_POLICY', (SOURCE / "core/keys.c").read_text()
+    )
     assert keys == {"$schema", *table}
 
 

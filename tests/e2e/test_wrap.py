@@ -62,7 +62,9 @@ def test_every_place_wraps_once_and_unwraps_to_the_same_bytes(box, client, file)
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
 
 
-PLAIN = '{\n\t"mcpServers": {\n\t\t"a": {\n\t\t\t"command": "c\\u0061t"\n\t\t}\n\t},\n\t"é": "😀"\n}'
+PLAIN = (
+    '{\n\t"mcpServers": {\n\t\t"a": {\n\t\t\t"command": "c\\u0061t"\n\t\t}\n\t},\n\t"é": "😀"\n}'
+)
 SPELLINGS = {
     "tabs.json": PLAIN.encode(),
     "crlf-bom.json": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),

@@ -27,7 +27,8 @@ static void edit(const struct config *original, const struct config *from, struc
         else if (before->command && before->inner == 0)
             entry_unwrap(from->servers.items[i], &edits);
     }
-    *to = (struct config){.client = from->client, .file.text = edits_apply(&edits, from->file.text)};
+    *to =
+        (struct config){.client = from->client, .file.text = edits_apply(&edits, from->file.text)};
     require(to->file.text && config_parse(to, &error) == 0);
     require(to->servers.count == from->servers.count);
 }

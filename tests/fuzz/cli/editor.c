@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct policy_text source = {"policy.yaml", "/project", text};
     if (!text)
         return 0;
-    cleanup_free char *edited = editor_add_rule(source, &(struct warden_rule){.key = key, .value = path, .text = path}, &report);
+    cleanup_free char *edited = editor_add_rule(
+        source, &(struct warden_rule){.key = key, .value = path, .text = path}, &report);
     source.text = edited;
     if (!edited != (report.count > 0) ||
         (edited &&

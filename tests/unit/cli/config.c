@@ -7,7 +7,8 @@ static void expect_read(const struct syntax *syntax, const char *text, const cha
     cleanup_outline struct outline outline = {0};
     struct error error = {""};
     int result = syntax_parse(syntax, "f", text, &outline, &error);
-    assert_string_equal(result < 0 ? error.message : part_member(outline.root, "k")->text, expected);
+    assert_string_equal(result < 0 ? error.message : part_member(outline.root, "k")->text,
+                        expected);
 }
 
 static void json_is_read_as_editors_read_it(void **state)
