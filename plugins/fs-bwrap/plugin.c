@@ -43,6 +43,7 @@ static void close_instance(void *state)
         observer_free(self->observer);
     if (self->guard)
         guard_free(self->guard);
+    launch_reap(&self->launch);
     if (self->budget)
         budget_free(self->budget);
     launch_close(&self->launch);

@@ -16,11 +16,15 @@ from harness import PYTHON, processes_with, wait_for
 
 # Prints the name of each signal that arrives, until stdin ends.
 LISTENER = """
-import signal, sys
-for name in "HUP INT QUIT TERM USR1 USR2 WINCH".split():
-    signal.signal(getattr(signal, "SIG" + name), lambda *_, n=name: print(n, flush=True))
-print("ready", flush=True)
-sys.stdin.read()
+import os, signal, threading
+wanted = [getattr(signal, "SIG" + name) for name in "HUP INT QUIT TERM USR1 USR2 WINCH".split()]
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+def listen():
+    while True:
+        os.write(1, signal.sigwait(wanted).name[3:].encode() + b"\\n")
+threading.Thread(target=listen, daemon=True).start()
+os.write(1, b"ready\\n")
+os.read(0, 1)
 """
 
 
@@ -122,7 +126,7 @@ def test_the_terminal_interrupts_once_and_resizes(box):
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
     master, terminal = pty.openpty()
-    script = LISTENER + "import os; print(os.get_terminal_size(0).columns)"
+    script = LISTENER + "print(os.get_terminal_size(0).columns)"
     # The shell waits for Python, so the signals have to reach the whole group.
     command = ["sh", "-c", 'trap : INT; "$@"; :', "sh", PYTHON, "-c", script]
     process = start(box, *command, stdin=terminal, start_new_session=True, preexec_fn=take_terminal)

@@ -179,6 +179,8 @@ static void reap(int signals, pid_t child)
         if (ended != child)
             continue;
         kill(-1, SIGKILL);
+        while (waitpid(-1, NULL, __WALL) > 0)
+            continue;
         tell(MESSAGE_EXITED, WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
         _exit(0);
     }

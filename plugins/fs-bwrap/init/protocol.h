@@ -23,7 +23,7 @@ enum message_type {
     MESSAGE_CONFINED, /* carries the observer's listener; else the value is 0 or why there is none
                        */
     MESSAGE_EXEC_FAILED, /* value: errno */
-    MESSAGE_EXITED,      /* value: the exit code, or 128 + the signal */
+    MESSAGE_EXITED,      /* value: the exit code, or 128 + the signal; init alone is left */
 };
 
 enum {

@@ -24,10 +24,11 @@ struct launch {
     struct warden_watch *channel_watch;
     struct warden_watch *monitor_watch;
     bool running; /* from the word go until the end has been reported */
+    bool emptied; /* init has reaped every other process, and is on its way out */
     bool killed;
 };
 
-/* In the order of their use. After a failure, only the last two may be called. */
+/* In the order of their use. After a failure, only the last three may be called. */
 void launch_open(struct launch *launch, const struct warden_host *host);
 /* Finds and checks the programs that make the sandbox. */
 int launch_find_tools(struct launch *launch, struct error *error) MUST_CHECK;
@@ -45,8 +46,10 @@ int launch_await_filters(struct launch *launch, int *listener, struct error *err
 /* Lets the command start. Its end goes to host->exited(), and any other end to host->fail(). */
 int launch_go(struct launch *launch, struct error *error) MUST_CHECK;
 int launch_signal(struct launch *launch, uint32_t signal, struct error *error) MUST_CHECK;
-/* Returns when no process of the sandbox is left. */
+/* Returns when the command and all that it started are gone. */
 void launch_kill(struct launch *launch);
+/* Lets go of the mount namespace, and returns when init and bubblewrap are gone too. */
+void launch_reap(struct launch *launch);
 void launch_close(struct launch *launch);
 
 /* Makes an error of what bubblewrap or init said before it ended. */

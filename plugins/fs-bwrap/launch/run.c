@@ -42,6 +42,14 @@ static void end_processes(struct launch *launch)
 void launch_kill(struct launch *launch)
 {
     launch->killed = true;
+    if (!launch->emptied)
+        end_processes(launch);
+}
+
+void launch_reap(struct launch *launch)
+{
+    /* In this order, the kernel takes the mounts apart while bubblewrap exits. */
+    close_fd(&launch->sandbox.mount_ns);
     end_processes(launch);
 }
 
@@ -103,6 +111,7 @@ static void on_message(void *context)
     if (heard && message.value == INIT_FAILED && poll(&said, 1, 0) > 0 && (said.revents & POLLIN))
         heard = false;
     if (heard && message.type == MESSAGE_EXITED) {
+        launch->emptied = true;
         launch->host->exited(launch->host, message.value);
     } else if (launch->killed) {
         launch->host->exited(launch->host, 128 + SIGKILL);
@@ -152,11 +161,9 @@ int launch_signal(struct launch *launch, uint32_t signal, struct error *error)
 void launch_close(struct launch *launch)
 {
     int *const descriptors[] = {
-        &launch->init_program,    &launch->monitor_handle,   &launch->init_handle,
-        &launch->channel,         &launch->errors,           &launch->sandbox.root,
-        &launch->sandbox.user_ns, &launch->sandbox.mount_ns,
+        &launch->init_program, &launch->monitor_handle, &launch->init_handle,     &launch->channel,
+        &launch->errors,       &launch->sandbox.root,   &launch->sandbox.user_ns,
     };
-    end_processes(launch);
     fittings_free(&launch->fittings);
     for (size_t i = 0; i < COUNT(descriptors); i++)
         close_fd(descriptors[i]);
