@@ -270,8 +270,8 @@ int bus_publish(struct bus *bus, const struct warden_event *event)
     cleanup_free char *key = NULL;
     int result = 0;
     if (event->flags & WARDEN_EVENT_FOLD)
-        key = text_format("%x %s %s %s", (unsigned)event->flags, event->type, event->action,
-                          event->resource);
+        key = text_format("%x %s %s %zu %s%s", (unsigned)event->flags, event->type, event->action,
+                          strlen(event->resource), event->resource, event->reason);
     pthread_mutex_lock(&bus->lock);
     struct fold *fold = key ? table_find(&bus->folds, key) : NULL;
     if (fold) {

@@ -27,7 +27,7 @@ struct warden_field {
 
 /* The access took place. Without this flag the event is a denial. */
 #define WARDEN_EVENT_ALLOWED 0x1u
-/* Repeats with the same type, action, resource and verdict may be folded into a count. */
+/* Repeats with the same type, action, resource, verdict and reason may be folded into a count. */
 #define WARDEN_EVENT_FOLD 0x2u
 /* Routine use that matters to a trace alone. It stays out of the audit log. */
 #define WARDEN_EVENT_DETAIL 0x4u
