@@ -1,8 +1,10 @@
 /* `warden doctor`. */
 #include "cli/inspection.h"
 
+#include "cli/prove/platform.h"
 #include "core/install.h"
 #include "core/platform.h"
+#include "lib/path.h"
 #include "lib/quote.h"
 
 static void add_finding(struct buffer *out, const char *mark, const char *feature,
@@ -41,7 +43,7 @@ static void ignore_notice(void *context, const char *message)
     (void)message;
 }
 
-/* Runs `warden version` confined, with stdout set aside. Returns its exit status. */
+/* Runs the probe of `warden prove` confined, with stdout set aside. Returns its exit status. */
 static int try_sandbox(const char *const *plugin_directories)
 {
     cleanup_policy struct policy policy = {0};
@@ -49,12 +51,12 @@ static int try_sandbox(const char *const *plugin_directories)
     cleanup_install struct install install = {0};
     cleanup_fd int saved = dup(STDOUT_FILENO);
     if (saved < 0 || install_find(&install, NULL, &report) < 0 ||
-        policy_add(&policy, "name", "doctor", "doctor", &report) < 0 ||
-        policy_add(&policy, "filesystem.read", install.helper_directory, "doctor", &report) < 0) {
+        policy_add(&policy, "name", "doctor", "doctor", &report) < 0) {
         report_print(&report);
         return EXIT_REFUSED;
     }
-    const char *const command[] = {install.executable, "version", NULL};
+    cleanup_free char *probe = path_join(install.helper_directory, platform_probe);
+    const char *const command[] = {probe, "home", "getenv", "HOME", NULL};
     bool started = false;
     platform_drop_streams();
     int status = session_run(&(struct request){.policy = &policy,
