@@ -32,7 +32,9 @@ static const struct warden_rule *find_rule(const struct warden_host *host, const
 
 static bool is_bundle(const char *path)
 {
-    enum { LARGEST = 16 << 20 };
+    enum {
+        LARGEST = 16 << 20
+    };
     cleanup_buffer struct buffer contents = {0};
     struct error error;
     return file_read(path, LARGEST, &contents, &error) == 0 &&

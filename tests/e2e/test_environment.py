@@ -11,7 +11,7 @@ def environment(box, policy, **variables):
 def test_only_named_variables_arrive(each_box):
     base = environment(each_box, {})
     assert base["HOME"] == str(each_box.home)
-    assert {name for name in base if "proxy" not in name.lower()} <= {"HOME", "PATH", "PWD"}
+    assert {name for name in base if "proxy" not in name.lower()} <= {"HOME", "PATH"}
     granted = environment(each_box, {"env": {"allow": ["TOKEN", "LC_*", "ABSENT"]}})
     extra = {name: value for name, value in granted.items() if name not in base}
     assert extra == {"TOKEN": "hunter2", "LC_TIME": "C", "LC_ALL": "C"}
