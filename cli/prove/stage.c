@@ -4,6 +4,7 @@
 #include "lib/os.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "lib/tree.h"
 
 enum {
     VARIABLE_COUNT = 59
@@ -118,26 +119,12 @@ int stage_build(struct stage *stage, struct error *error)
     return fill_environment(stage) < 0 ? error_memory(error) : 0;
 }
 
-/* A link goes at the first try, so only real directories are entered. */
-static void remove_tree(const char *path)
-{
-    cleanup_list struct list names = {0};
-    if (os_remove(path) == 0 || errno != ENOTEMPTY || os_list_directory(path, &names) < 0)
-        return;
-    for (size_t i = 0; i < names.count; i++) {
-        cleanup_free char *child = path_join(path, names.items[i]);
-        if (child)
-            remove_tree(child);
-    }
-    os_remove(path);
-}
-
 void stage_free(struct stage *stage)
 {
     for (size_t i = 0; i < HOST_COUNT; i++)
         server_stop(stage->servers[i]);
     if (stage->root)
-        remove_tree(stage->root);
+        tree_remove(stage->root);
     free(stage->root);
     free(stage->home);
     free(stage->project);

@@ -65,6 +65,12 @@ static bool is_dots(const char *name, size_t length, size_t count)
     return length == count && strspn(name, ".") == count;
 }
 
+/* A final slash makes the kernel follow a link, whatever the call's flags say. */
+static bool follows_last(const struct lookup *lookup)
+{
+    return lookup->follow || text_ends(lookup->path, "/") || text_ends(lookup->path, "/.");
+}
+
 static mode_t look_at(int directory, const char *path, char target[PATH_MAX])
 {
     struct stat status;
@@ -200,7 +206,7 @@ static int go_down(struct walk *walk, const char *name, size_t length)
     if (place->type != S_IFLNK)
         return 0;
     /* A link such as /proc/self/fd/1 opens what the process has already, wherever that lies. */
-    bool follow = walk->lookup->follow && !path_below("/proc", place->path);
+    bool follow = follows_last(walk->lookup) && !path_below("/proc", place->path);
     return *walk->rest || follow ? follow_link(walk) : 0;
 }
 
@@ -249,8 +255,9 @@ bool place_is_shared(const struct world *world, const struct lookup *lookup, str
     place->mount = view_find(world->view, place->path);
     if (!view_shows_host(place->mount))
         return false;
-    if (names == 0 || (names == 1 && !lookup->follow))
+    bool follow = follows_last(lookup);
+    if (names == 0 || (names == 1 && !follow))
         return true;
-    cleanup_fd int fd = place_open(world, place->path, O_PATH | (lookup->follow ? 0 : O_NOFOLLOW));
+    cleanup_fd int fd = place_open(world, place->path, O_PATH | (follow ? 0 : O_NOFOLLOW));
     return fd >= 0 || errno == ENOENT || errno == ENOTDIR;
 }
