@@ -54,6 +54,13 @@ def test_the_home_keeps_its_credentials(each_box):
     assert inside.call("os.listdir", each_box.state) == []
 
 
+def test_a_trace_hides_secrets_deep_in_the_home(box):
+    fill(box, "~/code/org/repo/api/.env", "~/code/org/repo/api/plain")
+    result = box.warden("trace", "--", "sh", "-c", "cd ~/code/org/repo/api; cat .env plain")
+    assert result.stdout == "text", result.stderr
+    assert ".env: Permission denied" in result.stderr
+
+
 def test_an_exact_grant_reveals_a_secret_but_not_what_is_denied(box):
     fill(box, ".env", ".env.local", "~/.ssh/known_hosts", "~/.ssh/id", "~/.aws/sso/token")
     fill(box, "~/.aws/sso/.env", "~/.aws/credentials", "private/key")

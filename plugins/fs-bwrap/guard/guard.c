@@ -6,7 +6,7 @@
 /* The levels of folders that are listed for built-in names, the starting one among them. */
 enum {
     DEPTH = 6,
-    /* A trace grants most of the machine, which nobody could wait to have searched. */
+    /* A trace grants most of the machine: too much to watch, and beyond the home, to search. */
     TRACE_DEPTH = 3,
 };
 
@@ -25,7 +25,8 @@ static int load_mount(struct guard *guard, const struct view_mount *mount)
     spot->mount = mount;
     if (mount->kind == MOUNT_GRANT) {
         bool is_broad = (guard->host->run->flags & WARDEN_RUN_TRACE) && !mount->writable;
-        spot->depth = is_broad ? TRACE_DEPTH : DEPTH;
+        spot->depth = is_broad && !text_equal(mount->path, guard->home) ? TRACE_DEPTH : DEPTH;
+        spot->unwatched = is_broad ? spot->depth - TRACE_DEPTH : 0;
         guard->writes = guard->writes || mount->writable;
     }
     return 0;
@@ -41,7 +42,7 @@ static int load_view(struct guard *guard)
     if (!directory)
         return spot_unreadable(guard, guard->host->run->directory);
     struct spot *spot = spot_add(guard, directory);
-    if (spot && !(spot->depth == TRACE_DEPTH && text_equal(directory, guard->home)))
+    if (spot)
         spot->depth = DEPTH;
     return spot ? 0 : -1;
 }

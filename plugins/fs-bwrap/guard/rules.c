@@ -207,6 +207,7 @@ void rules_descend(struct standing *standing, const char *path, const struct spo
     }
     if (spot->depth > standing->depth && standing->granted) {
         standing->depth = spot->depth;
+        standing->unwatched = spot->unwatched;
         standing->in_dependencies = false;
     }
 }

@@ -156,7 +156,9 @@ static int search_directory(const struct walk *parent, const char *directory,
     if (fd < 0)
         return shut_out(guard, directory);
     /* The watch comes first, so that a name is either listed or reported. */
-    if (!standing.in_dependencies && spot_watch(guard, directory, fd) < 0)
+    bool is_watched =
+        !standing.in_dependencies && (!standing.unwatched || standing.depth > standing.unwatched);
+    if (is_watched && spot_watch(guard, directory, fd) < 0)
         return -1;
     struct walk walk = {guard, fd, parent->nesting + 1, parent->whole, standing};
     int result = list_entries(&walk, directory);

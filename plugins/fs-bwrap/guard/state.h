@@ -46,6 +46,7 @@ struct spot {
     const char *repository;         /* for a git config: the work tree to survey when it changes */
     uint64_t watched_in; /* for a directory above a spot: the last pass that watched it */
     int depth;           /* above zero where a search starts: the levels that it lists */
+    int unwatched;       /* how many of the last of those levels get no watch */
     bool seen;           /* it has existed */
     bool hidden;         /* `hide` is in force */
     bool read_only;      /* `protect` is in force */
@@ -59,6 +60,7 @@ struct standing {
     const struct rule *hide;
     const struct rule *protect;
     int depth; /* the levels that the search for built-in names lists, from this one on */
+    int unwatched;
     bool granted;
     bool in_dependencies;
 };
