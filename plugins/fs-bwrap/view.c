@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-#include "lib/path.h"
-
 /* The longest match among the first `length` bytes of `path`. */
 static const struct view_mount *find_prefix(const struct view *view, const char *path,
                                             size_t length)
@@ -103,20 +101,30 @@ const char *view_link(const struct view *view, const char *path)
     return part && part->form == FORM_LINK && is_needed(view, part) ? part->source : NULL;
 }
 
-/* Small things that every sandbox has, unless bubblewrap has to build something inside one. */
+/* Bubblewrap's time grows with the square of its binds, and it takes about 3,000 at most. */
+enum {
+    MAX_BUILT_STEPS = 100
+};
+
+static bool suits_fitting(const struct view *view, const struct view_mount *step)
+{
+    if (step->form == FORM_COPY)
+        return !view_above(view, step->path);
+    /* Init may need /usr and /lib in order to start. */
+    if (step->form != FORM_BIND || !strchr(step->path + 1, '/'))
+        return false;
+    return step->kind == MOUNT_PRIVATE || step->kind == MOUNT_SYSTEM ||
+           view->steps.count > MAX_BUILT_STEPS;
+}
+
+/* Nothing is a fitting if something else has to be built inside it. */
 static void choose_fittings(struct view *view)
 {
     for (size_t i = 0; i < view->steps.count; i++) {
         struct view_mount *step = view->steps.items[i];
-        struct view_mount *outer = (struct view_mount *)view_above(view, step->path);
-        for (struct view_mount *around = outer; around;
-             around = (struct view_mount *)view_above(view, around->path))
-            around->is_fitting = false;
-        if (step->form == FORM_COPY)
-            step->is_fitting = !outer;
-        else if (step->form == FORM_BIND && step->is_directory)
-            step->is_fitting = step->kind == MOUNT_PRIVATE ||
-                               (step->kind == MOUNT_SYSTEM && path_below("/etc", step->path));
+        step->is_fitting = suits_fitting(view, step);
+        for (const struct view_mount *outer = step; (outer = view_above(view, outer->path));)
+            ((struct view_mount *)outer)->is_fitting = false;
     }
 }
 

@@ -52,6 +52,14 @@ def test_a_bwrap_that_others_can_change(box):
     assert_refused(box, bwrap_without(box, mode=0o777), "cannot trust bubblewrap")
 
 
+def test_a_failure_of_bwrap_is_told_in_its_words(box):
+    failing = box.write("bwrap", "#!/bin/sh\necho out of luck >&2; exit 1 # --perms", 0o755)
+    unprivileged = 'set -- unshare --map-user=1 --map-group=1 "$@"'
+    result = on_machine(box, f"mount --bind {failing} {BWRAP}; {unprivileged}", "run", "--", "true")
+    assert result.returncode == 125
+    assert "cannot set up the sandbox: out of luck" in result.stderr
+
+
 def test_bwrap_is_not_taken_from_path(box):
     box.write("~/bin/bwrap", "#!/bin/sh\necho impostor", 0o755)
     path = f"{box.home}/bin:/usr/bin"

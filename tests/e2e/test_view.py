@@ -95,9 +95,10 @@ def test_nested_write_grants_allow_renames(box):
 
 def test_many_grants(box):
     names = [box.write(f"many/{i}").name for i in range(200)]
-    limited = ["prlimit", "--nofile=128:4096"]
-    line = box.run_line(grants([f"many/{name}" for name in names]), "ls", "many")
-    assert sorted(box.host(*limited, *line).stdout.split()) == sorted(names)
+    policy = grants([*(f"many/{name}" for name in names), box.write("out/fixed")], ["out", "new"])
+    script = "ls many; for f in many/0 out/fixed out/a new/b; do touch $f && echo $f; done"
+    result = box.host("prlimit", "--nofile=128:4096", *box.run_line(policy, "sh", "-c", script))
+    assert sorted(result.stdout.split()) == sorted([*names, "out/a", "new/b"])
 
 
 def test_missing_paths(box):

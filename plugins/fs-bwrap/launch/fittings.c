@@ -51,34 +51,33 @@ int fittings_gather(struct fittings *fittings, const struct view *view, int user
         return error_memory(error);
     for (size_t i = 0; i < view->steps.count; i++)
         fittings->trees[i] = -1;
-    struct errand errand = {copy_trees, fittings, "prepare /etc and the private folders"};
+    struct errand errand = {copy_trees, fittings, "prepare the sandbox's mounts"};
     return child_run(&errand, 0, error);
 }
 
-static int copy_file(int root, const struct view_mount *step)
+static int create_file(int root, const char *path)
 {
-    int flags = O_WRONLY | O_CREAT | O_EXCL;
-    cleanup_fd int fd = route_open(root, step->path, flags);
-    if (fd < 0 && errno == ENOENT) {
-        cleanup_free char *above = path_parent(step->path);
-        cleanup_fd int parent = above ? route_create(root, above, 0755) : -1;
-        fd = parent < 0 ? -1 : route_open(root, step->path, flags);
-    }
-    ssize_t count = fd < 0 ? -1 : 1;
+    int fd = route_open(root, path, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    cleanup_free char *above = path_parent(path);
+    cleanup_fd int parent = above ? route_create(root, above, 0755) : -1;
+    return parent < 0 ? -1 : route_open(root, path, O_WRONLY | O_CREAT | O_EXCL);
+}
+
+/* Makes a mount point, or a copy. */
+static int make_room(const struct view *view, int root, const struct view_mount *step)
+{
+    /* In a directory of the host the mount point is there already, and none may be made. */
+    const struct view_mount *outer = view_above(view, step->path);
+    if (outer && outer->source)
+        return 0;
+    cleanup_fd int fd =
+        step->is_directory ? route_create(root, step->path, 0755) : create_file(root, step->path);
+    ssize_t count = fd < 0 ? -1 : step->form == FORM_COPY;
     while (count > 0)
         count = sendfile(fd, step->fd, NULL, 1 << 24);
     return (int)count;
-}
-
-static int make_room(const struct view *view, int root, const struct view_mount *step)
-{
-    if (step->form == FORM_COPY)
-        return copy_file(root, step);
-    /* Among the host's own files a mount point is there already, and none may be made. */
-    if (view_shows_host(view_above(view, step->path)))
-        return 0;
-    cleanup_fd int fd = route_create(root, step->path, 0755);
-    return fd < 0 ? -1 : 0;
 }
 
 static int attach_tree(int tree, const char *path)

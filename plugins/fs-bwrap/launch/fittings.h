@@ -1,7 +1,8 @@
 /*
  * The last touches to the view. For each bind bubblewrap reads the whole mount table again, which
  * would double the start-up time for /etc and the private folders alone. So those are made ready
- * while it works, and fitted afterwards with one system call each.
+ * while it works, and fitted afterwards with one system call each. So are the grants, where there
+ * are very many.
  */
 #ifndef FS_BWRAP_FITTINGS_H
 #define FS_BWRAP_FITTINGS_H

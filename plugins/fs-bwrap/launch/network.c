@@ -6,12 +6,14 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/launch/diagnose.h"
 
 struct order {
+    bool maps_user;
     char user_map[32];
     char group_map[32];
     struct network *network; /* NULL in a probe */
@@ -27,9 +29,9 @@ static int furnish(struct errand *errand)
 {
     const struct order *order = errand->subject;
     errand->step = "map the user into a user namespace";
-    if (write_setting("/proc/self/setgroups", "deny") < 0 ||
-        write_setting("/proc/self/uid_map", order->user_map) < 0 ||
-        write_setting("/proc/self/gid_map", order->group_map) < 0)
+    if (order->maps_user && (write_setting("/proc/self/setgroups", "deny") < 0 ||
+                             write_setting("/proc/self/uid_map", order->user_map) < 0 ||
+                             write_setting("/proc/self/gid_map", order->group_map) < 0))
         return -1;
     errand->step = "bring up the sandbox's loopback interface";
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
@@ -48,7 +50,8 @@ static int furnish(struct errand *errand)
 
 static int make(struct network *network, int flags, struct error *error)
 {
-    struct order order = {.network = network};
+    /* A hardened supervisor may not write its maps, and a probe must not blame the machine. */
+    struct order order = {network || prctl(PR_GET_DUMPABLE, 0, 0, 0, 0) == 1, .network = network};
     struct errand errand = {furnish, &order, "create a user namespace"};
     (void)snprintf(order.user_map, sizeof order.user_map, "%u %u 1", geteuid(), geteuid());
     (void)snprintf(order.group_map, sizeof order.group_map, "%u %u 1", getegid(), getegid());
