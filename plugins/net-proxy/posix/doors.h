@@ -36,7 +36,7 @@ static inline bool doors_capture(const struct doors *doors)
 int door_listen(int fd, const struct address *address, uint16_t port) MUST_CHECK;
 /*
  * The next connection, or -1. When the process is out of descriptors, *spare is given up for a
- * moment to reset that connection, and errno is EMFILE. *spare is -1 at first.
+ * moment to reset that connection, and errno is EMFILE. A *spare of -1 is made anew.
  */
 int door_accept(int listener, int *spare);
 /* The two ends of a connection. */

@@ -1,5 +1,7 @@
 #include "plugins/net-proxy/posix/reception.h"
 
+#include <fcntl.h>
+
 #include "plugins/net-proxy/connection.h"
 #include "plugins/net-proxy/posix/capture.h"
 #include "plugins/net-proxy/record.h"
@@ -98,7 +100,7 @@ struct reception *reception_open(struct proxy *proxy, const struct doors *doors,
     reception->doors = reception->capture.doors = doors;
     reception->dns.network = proxy->network;
     reception->capture.dns = &reception->dns;
-    reception->spare = -1;
+    reception->spare = fcntl(doors->fds[DOOR_PROXY], F_DUPFD_CLOEXEC, 0);
     for (size_t i = 0; i < DOOR_LIMIT; i++) {
         int fd = doors->fds[i];
         if (fd >= 0 &&
