@@ -8,7 +8,8 @@ add_compile_definitions(_WIN32_WINNT=0x0A00 NTDDI_VERSION=0x0A000000 WIN32_LEAN_
 add_link_options(-static -fstack-protector-strong
                  LINKER:--dynamicbase,--nxcompat,--high-entropy-va,--gc-sections)
 
-set(WARDEN_SYSTEM_LIBRARIES ws2_32 mswsock iphlpapi bcrypt advapi32 shell32 ole32 uuid)
+# These come last on the command line, after the static libraries that need them.
+string(APPEND CMAKE_C_STANDARD_LIBRARIES " -lws2_32 -lmswsock -liphlpapi -lbcrypt")
 set(WARDEN_MANIFEST ${PROJECT_SOURCE_DIR}/cli/entry/windows/warden.rc)
 
 # The one library that is not linked in goes beside warden.exe.

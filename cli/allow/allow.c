@@ -71,7 +71,7 @@ static bool is_secret(const struct answer *verdict)
     return verdict && verdict->event.flags & WARDEN_EVENT_SECRET;
 }
 
-static void tell(struct job *job, const char *what, const struct warden_rule *rule)
+static void inform(struct job *job, const char *what, const struct warden_rule *rule)
 {
     buffer_printf(&job->output, "%s %s: ", what, rule->key);
     quote_terminal(&job->output, rule->value);
@@ -102,7 +102,7 @@ static int add_grant(struct job *job, const struct warden_rule *grant)
     const struct warden_rule *cover = rule_covering(&policy, grant->key, grant->value);
     /* A secret inside a granted directory stays hidden until it is named itself. */
     if (cover && (!denied || path_equal(cover->value, grant->value))) {
-        tell(job, "already in", cover);
+        inform(job, "already in", cover);
         if (denied)
             warn(job, grant, false);
         return 0;
@@ -112,7 +112,7 @@ static int add_grant(struct job *job, const struct warden_rule *grant)
         return -1;
     free(job->text);
     job->text = text;
-    tell(job, "added to", grant);
+    inform(job, "added to", grant);
     warn(job, grant, is_secret(before));
     return 0;
 }

@@ -30,9 +30,9 @@ static void job_free(struct job *job)
     report_free(&job->problems);
 }
 
-static int tell(const char *format, ...) PRINTF_LIKE(1, 2);
+static int inform(const char *format, ...) PRINTF_LIKE(1, 2);
 
-static int tell(const char *format, ...)
+static int inform(const char *format, ...)
 {
     struct buffer out = {0};
     va_list arguments;
@@ -45,11 +45,11 @@ static int tell(const char *format, ...)
 static bool agrees(const char *question)
 {
     char answer[64];
-    if (tell("\n%s [y/N] ", question) != 0)
+    if (inform("\n%s [y/N] ", question) != 0)
         return false;
     bool answered = fgets(answer, sizeof answer, stdin) != NULL;
     if (!answered || !isatty(STDIN_FILENO))
-        tell("\n");
+        inform("\n");
     answer[answered ? strcspn(answer, " \r\n") : 0] = '\0';
     return text_match("y", answer, true) || text_match("yes", answer, true);
 }
@@ -150,9 +150,9 @@ static int offer_without_wfp(struct job *job)
         i++;
     if (i == job->changes.count || !lacks_wfp(change_source(job->changes.items[i], &job->options)))
         return 0;
-    tell("\nA policy that grants a host also uses Windows' network filters, which need an\n"
-         "administrator: without one, these servers will be refused. AppContainer alone keeps\n"
-         "the same rules, less that second layer, if the policy says\n  " WITHOUT_WFP "\n");
+    inform("\nA policy that grants a host also uses Windows' network filters, which need an\n"
+           "administrator: without one, these servers will be refused. AppContainer alone keeps\n"
+           "the same rules, less that second layer, if the policy says\n  " WITHOUT_WFP "\n");
     if (argument(job->arguments, "yes") || !agrees("Write that into the new policies?"))
         return 0;
     for (; i < job->changes.count; i++) {
@@ -214,17 +214,18 @@ static size_t apply_to_config(struct job *job, const struct config *config)
 static void apply(struct job *job)
 {
     size_t changed = 0;
-    tell("\n");
+    inform("\n");
     for (size_t i = 0; i < job->configs.count; i++)
         changed += apply_to_config(job, job->configs.items[i]);
     if (changed == 0)
         return;
-    tell("Restart the client. %s\n",
-         job->undo ? "The policies are kept, for the next `warden wrap`."
-         : job->options.trace
-             ? "Use the servers as usual, then run `warden wrap` to turn\nthe traces into policies."
-             : "If a server then fails, `warden logs --summary` says what was\nblocked and how to "
-               "allow it. `warden unwrap` undoes this.");
+    inform(
+        "Restart the client. %s\n",
+        job->undo ? "The policies are kept, for the next `warden wrap`."
+        : job->options.trace
+            ? "Use the servers as usual, then run `warden wrap` to turn\nthe traces into policies."
+            : "If a server then fails, `warden logs --summary` says what was\nblocked and how to "
+              "allow it. `warden unwrap` undoes this.");
 }
 
 /* With no flag and nobody to ask, `wrap` is a listing. */
@@ -239,7 +240,7 @@ static int finish_listing(const struct job *job)
     for (size_t i = 0; i < job->servers.count; i++) {
         enum server_state state = ((const struct server *)job->servers.items[i])->state;
         if (state != SERVER_PROTECTED && state != SERVER_SKIPPED)
-            return tell("\nTo protect them, run `warden wrap` in a terminal, or add --yes.\n");
+            return inform("\nTo protect them, run `warden wrap` in a terminal, or add --yes.\n");
     }
     return 0;
 }
@@ -249,7 +250,7 @@ static int carry_out(struct job *job)
     if (select_servers(job) < 0 || (job->servers.count == 0 && job->problems.count > 0))
         return 1;
     if (job->servers.count == 0)
-        return tell("No MCP servers found. `warden help wrap` says where Warden looks.\n");
+        return inform("No MCP servers found. `warden help wrap` says where Warden looks.\n");
     if (list_servers(job) != 0)
         return 1;
     if (only_lists(job))
@@ -260,7 +261,7 @@ static int carry_out(struct job *job)
     if (show_changes(job) != 0)
         return 1;
     if (job->active == 0)
-        return tell("\nNothing to change.\n");
+        return inform("\nNothing to change.\n");
     if (text_equal(os_name, "windows") && offer_without_wfp(job) < 0)
         return 1;
     if (!argument(job->arguments, "yes") &&

@@ -1,5 +1,5 @@
 /* Files and directories. */
-#include "lib/windows/win.h"
+#include "lib/windows/security.h"
 
 #include <fcntl.h>
 
@@ -21,13 +21,14 @@ int os_open(const char *path, enum os_access access)
     static const struct {
         DWORD access;
         DWORD disposition;
+        DWORD attributes;
         int flags;
     } modes[] = {
-        [OS_READ] = {GENERIC_READ, OPEN_EXISTING, _O_RDONLY},
+        [OS_READ] = {GENERIC_READ, OPEN_EXISTING, 0, _O_RDONLY},
         /* Without the right to write elsewhere, the system itself puts each write at the end. */
         [OS_APPEND] = {FILE_GENERIC_READ | (FILE_GENERIC_WRITE & ~FILE_WRITE_DATA), OPEN_ALWAYS,
-                       _O_APPEND},
-        [OS_CREATE] = {GENERIC_WRITE, CREATE_NEW, _O_WRONLY},
+                       FILE_FLAG_OPEN_REPARSE_POINT, _O_APPEND},
+        [OS_CREATE] = {GENERIC_WRITE | WRITE_DAC, CREATE_NEW, 0, _O_WRONLY},
     };
     cleanup_free wchar_t *wide = win_wide_path(path);
     cleanup_local void *private = access == OS_READ ? NULL : win_private_descriptor("", "");
@@ -35,7 +36,7 @@ int os_open(const char *path, enum os_access access)
         return -1;
     SECURITY_ATTRIBUTES security = {sizeof security, private, FALSE};
     HANDLE file = CreateFileW(wide, modes[access].access, WIN_SHARE_ALL, &security,
-                              modes[access].disposition, FILE_ATTRIBUTE_NORMAL, NULL);
+                              modes[access].disposition, modes[access].attributes, NULL);
     if (file == INVALID_HANDLE_VALUE)
         return win_failed();
     int fd = _open_osfhandle((intptr_t)file, modes[access].flags | _O_NOINHERIT);
@@ -60,6 +61,18 @@ int os_set_mode(int fd, unsigned mode)
     (void)fd;
     (void)mode;
     return 0;
+}
+
+/* Whoever writes the new file owns it: giving a file away takes a privilege. */
+int os_copy_rights(int fd, const char *model)
+{
+    cleanup_security struct security old = {0};
+    cleanup_handle HANDLE file = win_open(model, READ_CONTROL, 0);
+    if (!file)
+        return errno == ENOENT ? 0 : -1;
+    if (security_read(file, &old) < 0)
+        return -1;
+    return old.list ? security_store(handle_of(fd), &old, old.list) : 0;
 }
 
 /* Windows enforces its locks, so this one covers a byte that no file reaches. */

@@ -136,9 +136,13 @@ char *win_folder(const char *variable, const GUID *folder, const char *below)
     const char *value = variable ? os_getenv(variable) : NULL;
     if (value && path_is_absolute(value))
         return path_clean(value, below);
+    /* Without a token, the answer would follow this process's USERPROFILE. */
+    cleanup_handle HANDLE user = NULL;
     wchar_t *wide = NULL;
-    cleanup_free char *path =
-        SUCCEEDED(SHGetKnownFolderPath(folder, 0, NULL, &wide)) ? win_clean_path(wide) : NULL;
+    bool found = OpenProcessToken(GetCurrentProcess(),
+                                  TOKEN_QUERY | TOKEN_IMPERSONATE | TOKEN_DUPLICATE, &user) &&
+                 SUCCEEDED(SHGetKnownFolderPath(folder, KF_FLAG_DONT_VERIFY, user, &wide));
+    cleanup_free char *path = found ? win_clean_path(wide) : NULL;
     CoTaskMemFree(wide);
     errno = ENOENT;
     return path ? path_clean(path, below) : NULL;

@@ -118,4 +118,8 @@ void relay_run(SOCKET socket, HANDLE pipe, HANDLE stop)
         continue;
     abandon(&flows[0]);
     abandon(&flows[1]);
+    /* A stream that was cut off must not look complete: closing the socket now resets it. */
+    if (flows[1].stage != ENDED)
+        setsockopt(socket, SOL_SOCKET, SO_LINGER, (const char *)&(struct linger){1, 0},
+                   sizeof(struct linger));
 }

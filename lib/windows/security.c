@@ -25,6 +25,27 @@ int security_read(HANDLE file, struct security *security)
     return 0;
 }
 
+/*
+ * SetSecurityInfo would push inheritable entries into every file below. This call changes the one
+ * object. It keeps the "auto-inherited" mark only if that is requested along with it.
+ */
+int security_store(HANDLE file, const struct security *model, ACL *list)
+{
+    const SECURITY_DESCRIPTOR_CONTROL kept = SE_DACL_PROTECTED | SE_DACL_AUTO_INHERITED;
+    SECURITY_DESCRIPTOR_CONTROL control = 0;
+    SECURITY_DESCRIPTOR descriptor;
+    DWORD revision = 0;
+    if (!GetSecurityDescriptorControl(model->descriptor, &control, &revision))
+        return win_failed();
+    control = (control & kept) | (control & SE_DACL_AUTO_INHERITED ? SE_DACL_AUTO_INHERIT_REQ : 0);
+    if (!InitializeSecurityDescriptor(&descriptor, SECURITY_DESCRIPTOR_REVISION) ||
+        !SetSecurityDescriptorDacl(&descriptor, TRUE, list, FALSE) ||
+        !SetSecurityDescriptorControl(&descriptor, kept | SE_DACL_AUTO_INHERIT_REQ, control) ||
+        !SetKernelObjectSecurity(file, DACL_SECURITY_INFORMATION, &descriptor))
+        return win_failed();
+    return 0;
+}
+
 void security_free(struct security *security)
 {
     free(security->descriptor);

@@ -1,4 +1,4 @@
-/* Reading a file's owner and access list. */
+/* A file's owner and access list. */
 #ifndef LIB_WINDOWS_SECURITY_H
 #define LIB_WINDOWS_SECURITY_H
 
@@ -14,6 +14,8 @@ struct security {
 
 /* The handle needs READ_CONTROL. Sets the last error. */
 int security_read(HANDLE file, struct security *security) MUST_CHECK;
+/* Gives one file this list, inheriting or not as `model` does. The handle needs WRITE_DAC. */
+int security_store(HANDLE file, const struct security *model, ACL *list) MUST_CHECK;
 void security_free(struct security *security);
 /* The `index`th entry; NULL past the last. */
 ACE_HEADER *security_entry(const struct security *security, DWORD index);

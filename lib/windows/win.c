@@ -204,34 +204,3 @@ PSECURITY_DESCRIPTOR win_private_descriptor(const char *inheritance, const char 
         return failed_with(GetLastError());
     return descriptor;
 }
-
-int win_start_sockets(void)
-{
-    WSADATA details;
-    return WSAStartup(MAKEWORD(2, 2), &details) == 0 ? 0 : -1;
-}
-
-void win_add_argument(struct buffer *line, const char *argument, bool always_quote)
-{
-    if (line->length > 0)
-        buffer_char(line, ' ');
-    /* Some C runtimes expand wildcards and braces in an argument that has no quotes. */
-    if (!always_quote && *argument && !strpbrk(argument, " \t\n\v\"'*?{")) {
-        buffer_text(line, argument);
-        return;
-    }
-    buffer_char(line, '"');
-    for (const char *next = argument; *next;) {
-        /* Backslashes mean something only before a quote, which may be the closing one. */
-        size_t backslashes = strspn(next, "\\");
-        buffer_add(line, next, backslashes);
-        if (next[backslashes] == '"' || !next[backslashes])
-            buffer_add(line, next, backslashes);
-        next += backslashes;
-        if (*next == '"')
-            buffer_char(line, '\\');
-        if (*next)
-            buffer_char(line, *next++);
-    }
-    buffer_char(line, '"');
-}

@@ -58,6 +58,8 @@ int64_t win_time(FILETIME time);
 
 /* Opens an existing file or directory, and locks nobody out. */
 HANDLE win_open(const char *path, DWORD access, DWORD flags) MUST_CHECK;
+/* Makes a junction, the link to a directory that needs no privilege. */
+int win_junction(const char *target, const char *link) MUST_CHECK;
 /* What GetTokenInformation() says of a process. */
 void *win_token_information(HANDLE process, TOKEN_INFORMATION_CLASS class) MUST_CHECK;
 char *win_sid_text(PSID sid) MUST_CHECK;
@@ -67,9 +69,32 @@ PSECURITY_DESCRIPTOR win_private_descriptor(const char *inheritance, const char 
 typedef void (*win_procedure)(void);
 /* A function of a system DLL that may lack it; NULL if it does. */
 win_procedure win_function(const wchar_t *library, const char *name);
+
+#define cleanup_socket __attribute__((cleanup(win_close_socket)))
+
+static inline SOCKET steal_socket(SOCKET *socket)
+{
+    SOCKET value = *socket;
+    *socket = INVALID_SOCKET;
+    return value;
+}
+
 int win_start_sockets(void) MUST_CHECK;
+void win_close_socket(SOCKET *socket);
+/* A TCP socket that is not inherited. */
+SOCKET win_socket(int family) MUST_CHECK;
+int win_turn_on(SOCKET socket, int level, int option) MUST_CHECK;
+/* Listens on a free port of an IPv4 address, and says which. */
+SOCKET win_listen(const char *host, struct sockaddr_in *address) MUST_CHECK;
+/* Two connected sockets that never block and are not inherited. */
+int win_socket_pair(intptr_t pair[2]) MUST_CHECK;
 
 /* Appends one argument to a command line, such that CommandLineToArgvW() gives it back. */
 void win_add_argument(struct buffer *line, const char *argument, bool always_quote);
+wchar_t *win_command_line(const char *const *command) MUST_CHECK;
+/* For a path that a program gets to see: few understand the \\?\ form. */
+wchar_t *win_plain_path(const char *path) MUST_CHECK;
+/* Of NAME=VALUE strings, for CREATE_UNICODE_ENVIRONMENT. */
+void *win_environment_block(const char *const *environment) MUST_CHECK;
 
 #endif

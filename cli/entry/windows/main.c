@@ -26,13 +26,10 @@ static int read_arguments(struct list *arguments)
 int main(void)
 {
     cleanup_list struct list arguments = {0};
-    /* A DLL that a plugin needs must never come from the current directory or from PATH. */
-    if (!SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS) || win_start_sockets() < 0 ||
-        read_arguments(&arguments) < 0) {
+    if (win_start_sockets() < 0 || read_arguments(&arguments) < 0) {
         fputs("warden: cannot set up the process\n", stderr);
         return EXIT_REFUSED;
     }
-    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX);
     make_streams_binary();
     UINT code_page = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);

@@ -1,0 +1,140 @@
+#include "lib/windows/win.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+
+#include "core/platform.h"
+
+struct wait {
+    evutil_socket_t pair[2];
+    HANDLE registration;
+};
+
+static _Atomic evutil_socket_t signal_socket = -1;
+
+int platform_start(struct error *error)
+{
+    /* A DLL that a plugin needs must never come from the current directory or from PATH. */
+    if (!SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS))
+        return error_win(error, "cannot restrict the search for DLLs");
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX);
+    return win_start_sockets() < 0 ? error_set(error, "cannot start Winsock") : 0;
+}
+
+/* LoadLibrary checks the whole image before it runs any of it. */
+int platform_check_library(const char *path, struct error *error)
+{
+    (void)path;
+    (void)error;
+    return 0;
+}
+
+void platform_explain_load(const char *path, struct error *error)
+{
+    cleanup_free wchar_t *wide = win_wide_path(path);
+    HMODULE module = wide ? LoadLibraryExW(wide, NULL, 0) : NULL;
+    if (!module) {
+        win_format_error(error, GetLastError(), "cannot load %s", path);
+        return;
+    }
+    FreeLibrary(module);
+    error_format(error, 0, "cannot load %s: libltdl needs Windows 10 1903 for such a path", path);
+}
+
+int platform_socket_pair(evutil_socket_t pair[2])
+{
+    return win_socket_pair(pair);
+}
+
+static void send_byte(evutil_socket_t socket, char byte)
+{
+    send((SOCKET)socket, &byte, 1, 0);
+}
+
+static void CALLBACK on_signalled(void *context, BOOLEAN timed_out)
+{
+    (void)timed_out;
+    send_byte(((struct wait *)context)->pair[1], 0);
+}
+
+int platform_wait_open(struct waiter *waiter, warden_handle handle)
+{
+    cleanup_free struct wait *wait = calloc(1, sizeof *wait);
+    if (!wait || platform_socket_pair(wait->pair) < 0)
+        return -1;
+    *waiter = (struct waiter){.socket = wait->pair[0], .data = steal(&wait), .once = true};
+    struct wait *kept = waiter->data;
+    if (RegisterWaitForSingleObject(&kept->registration, win_handle(handle), on_signalled, kept,
+                                    INFINITE, WT_EXECUTEONLYONCE))
+        return 0;
+    win_failed();
+    platform_wait_close(waiter);
+    return -1;
+}
+
+void platform_wait_close(struct waiter *waiter)
+{
+    cleanup_free struct wait *wait = steal(&waiter->data);
+    if (!wait)
+        return;
+    /* This form returns only when a running callback has. */
+    if (wait->registration)
+        UnregisterWaitEx(wait->registration, INVALID_HANDLE_VALUE);
+    evutil_closesocket(wait->pair[0]);
+    evutil_closesocket(wait->pair[1]);
+}
+
+static BOOL WINAPI on_console_event(DWORD event)
+{
+    bool is_key = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
+    send_byte(signal_socket, event == CTRL_C_EVENT ? WARDEN_SIGNAL_INTERRUPT
+                             : is_key              ? WARDEN_SIGNAL_QUIT
+                                                   : WARDEN_SIGNAL_HANGUP);
+    /* For a closing console, returning ends the process. Windows allows it a few seconds. */
+    if (!is_key)
+        Sleep(INFINITE);
+    return TRUE;
+}
+
+int platform_catch_signals(evutil_socket_t socket)
+{
+    signal_socket = socket;
+    return SetConsoleCtrlHandler(on_console_event, TRUE) ? 0 : win_failed();
+}
+
+void platform_restore_signals(void)
+{
+    SetConsoleCtrlHandler(on_console_event, FALSE);
+    signal_socket = -1;
+}
+
+/* No console event asks for this. */
+void platform_suspend(void)
+{
+}
+
+/*
+ * The container cannot open this process, which has a higher integrity level. What is left to shut
+ * out is code: injected extensions, and DLLs from the network or written by a container.
+ */
+int platform_harden(struct error *error)
+{
+    PROCESS_MITIGATION_EXTENSION_POINT_DISABLE_POLICY extensions = {.DisableExtensionPoints = 1};
+    PROCESS_MITIGATION_IMAGE_LOAD_POLICY images = {.NoRemoteImages = 1,
+                                                   .NoLowMandatoryLabelImages = 1};
+    if (!SetProcessMitigationPolicy(ProcessExtensionPointDisablePolicy, &extensions,
+                                    sizeof extensions) ||
+        !SetProcessMitigationPolicy(ProcessImageLoadPolicy, &images, sizeof images))
+        return error_win(error, "cannot harden the supervisor");
+    return 0;
+}
+
+void platform_drop_streams(void)
+{
+    cleanup_fd int nothing = _open("NUL", _O_RDWR | _O_BINARY | _O_NOINHERIT);
+    const DWORD streams[] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE};
+    for (int fd = 0; nothing >= 0 && fd <= STDOUT_FILENO; fd++)
+        /* A caller may have given one handle for stderr as well. */
+        if (GetStdHandle(streams[fd]) != GetStdHandle(STD_ERROR_HANDLE))
+            _dup2(nothing, fd);
+}

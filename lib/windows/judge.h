@@ -1,0 +1,47 @@
+/* How win-appcontainer tells audit-etw, which sees only paths and results, what the policy says. */
+#ifndef LIB_WINDOWS_JUDGE_H
+#define LIB_WINDOWS_JUDGE_H
+
+#include <stdbool.h>
+#include <warden/plugin.h>
+
+enum level {
+    LEVEL_NONE,
+    LEVEL_READ,
+    LEVEL_WRITE
+};
+
+struct verdict {
+    enum level level;
+    const char *source; /* "runtime", "grant" or "private"; NULL outside them all */
+    size_t cover;       /* the length of the part of the path that is hidden or protected, or 0 */
+    bool secret;
+    bool runs_later;
+    bool final; /* no grant would change it */
+    char reason[320];
+};
+
+/* Offered in `plan`. `judge` may be called on any thread from `attach` until `detach`. */
+#define ITEM_JUDGE "win-appcontainer.judge"
+struct judge {
+    struct warden_item item;
+    const void *view;
+    void (*judge)(const void *view, const char *path, bool is_directory, struct verdict *verdict);
+};
+
+/* The event for an access to a clean path, which borrows from its arguments. */
+static inline struct warden_event verdict_event(const struct verdict *verdict, const char *action,
+                                                const char *path, bool writes, bool allowed)
+{
+    struct warden_event event = {
+        .type = "file", .action = action, .resource = path, .reason = verdict->reason};
+    event.flags =
+        (allowed ? WARDEN_EVENT_ALLOWED : 0) | (verdict->secret ? WARDEN_EVENT_SECRET : 0);
+    if (!allowed && !verdict->final) {
+        event.grant_key = writes ? "filesystem.write" : "filesystem.read";
+        event.grant_value = path;
+    }
+    return event;
+}
+
+#endif
