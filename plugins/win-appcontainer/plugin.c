@@ -1,0 +1,60 @@
+/* win-appcontainer: runs the command in an AppContainer that only the granted files are open to. */
+#include "plugins/win-appcontainer/windows/sandbox.h"
+
+static int sandbox_open(const struct warden_host *host, void **state)
+{
+    struct sandbox *sandbox = *state = malloc(sizeof *sandbox);
+    if (!sandbox)
+        return plugin_error(host, NULL, "out of memory");
+    *sandbox = (struct sandbox){
+        .host = host,
+        .view.host = host,
+        .job.host = host,
+        .journal = {.host = host, .fd = -1, .lock = -1},
+    };
+    return WARDEN_OK;
+}
+
+static void sandbox_detach(void *state)
+{
+    job_report(&((struct sandbox *)state)->job);
+}
+
+/* The processes end first, so that nothing makes new files while the entries are removed. */
+static void sandbox_close(void *state)
+{
+    struct sandbox *sandbox = state;
+    child_close(&sandbox->child);
+    child_close(&sandbox->bridge);
+    job_close(&sandbox->job);
+    grants_free(&sandbox->grants);
+    journal_close(&sandbox->journal);
+    if (sandbox->sid)
+        FreeSid(sandbox->sid);
+    free(sandbox->sid_text);
+    free(sandbox->bridge_program);
+    command_free(&sandbox->command);
+    view_free(&sandbox->view);
+    list_free(&sandbox->environment);
+    list_free(&sandbox->variables);
+    list_free(&sandbox->owned);
+    free(sandbox);
+}
+
+const struct warden_plugin *warden_plugin_v1(void)
+{
+    static const struct warden_plugin plugin = {
+        PLUGIN_HEAD("win-appcontainer", WARDEN_KIND_FILESYSTEM),
+        .summary = "confines the command in an AppContainer and a Job Object",
+        .open = sandbox_open,
+        .close = sandbox_close,
+        .plan = sandbox_plan,
+        .prepare = sandbox_prepare,
+        .spawn = sandbox_spawn,
+        .release = sandbox_release,
+        .signal = sandbox_signal,
+        .detach = sandbox_detach,
+        .answer = sandbox_answer,
+    };
+    return &plugin;
+}

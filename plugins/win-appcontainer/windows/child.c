@@ -1,0 +1,153 @@
+#include "plugins/win-appcontainer/windows/child.h"
+
+/* What the attribute list points to must live until the process has been created. */
+struct birth {
+    STARTUPINFOEXW startup;
+    SECURITY_CAPABILITIES container;
+    HANDLE job;
+    HANDLE streams[3];
+};
+
+static void birth_free(struct birth *birth)
+{
+    DWORD cause = GetLastError();
+    if (birth->startup.lpAttributeList)
+        DeleteProcThreadAttributeList(birth->startup.lpAttributeList);
+    free(birth->startup.lpAttributeList);
+    for (size_t i = 0; i < COUNT(birth->streams); i++)
+        win_close(&birth->streams[i]);
+    SetLastError(cause);
+}
+
+/* Copies, since a handle list takes only inheritable handles, and none of them twice. */
+static bool copy_streams(struct birth *birth, const HANDLE streams[3])
+{
+    HANDLE self = GetCurrentProcess();
+    cleanup_handle HANDLE nothing = CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE, WIN_SHARE_ALL,
+                                                NULL, OPEN_EXISTING, 0, NULL);
+    if (nothing == INVALID_HANDLE_VALUE) {
+        nothing = NULL;
+        return false;
+    }
+    for (size_t i = 0; i < COUNT(birth->streams); i++) {
+        HANDLE stream = streams[i] && streams[i] != INVALID_HANDLE_VALUE ? streams[i] : nothing;
+        if (!DuplicateHandle(self, stream, self, &birth->streams[i], 0, TRUE,
+                             DUPLICATE_SAME_ACCESS))
+            return false;
+    }
+    birth->startup.StartupInfo = (STARTUPINFOW){.cb = sizeof birth->startup,
+                                                .dwFlags = STARTF_USESTDHANDLES,
+                                                .hStdInput = birth->streams[0],
+                                                .hStdOutput = birth->streams[1],
+                                                .hStdError = birth->streams[2]};
+    return true;
+}
+
+static bool set_attributes(struct birth *birth)
+{
+    const struct {
+        DWORD_PTR name;
+        void *value;
+        size_t size;
+    } attributes[] = {
+        {PROC_THREAD_ATTRIBUTE_SECURITY_CAPABILITIES, &birth->container, sizeof birth->container},
+        {PROC_THREAD_ATTRIBUTE_JOB_LIST, &birth->job, sizeof birth->job},
+        {PROC_THREAD_ATTRIBUTE_HANDLE_LIST, birth->streams, sizeof birth->streams},
+    };
+    SIZE_T size = 0;
+    InitializeProcThreadAttributeList(NULL, COUNT(attributes), 0, &size);
+    cleanup_free LPPROC_THREAD_ATTRIBUTE_LIST list = size ? malloc(size) : NULL;
+    if (!list || !InitializeProcThreadAttributeList(list, COUNT(attributes), 0, &size))
+        return false;
+    birth->startup.lpAttributeList = steal(&list);
+    for (size_t i = 0; i < COUNT(attributes); i++)
+        if (!UpdateProcThreadAttribute(birth->startup.lpAttributeList, 0, attributes[i].name,
+                                       attributes[i].value, attributes[i].size, NULL, NULL))
+            return false;
+    return true;
+}
+
+int child_create(struct child *child, const struct child_request *request, struct error *error)
+{
+    /* No capability: not the network, nor anything else. */
+    __attribute__((cleanup(birth_free))) struct birth birth = {
+        .container.AppContainerSid = child->sid, .job = child->job};
+    if (!copy_streams(&birth, request->streams) || !set_attributes(&birth))
+        return error_win(error, "cannot ask for an AppContainer");
+    cleanup_free wchar_t *program = win_plain_path(request->program);
+    cleanup_free wchar_t *directory = win_plain_path(request->directory);
+    cleanup_free wchar_t *line = win_wide(request->line);
+    cleanup_free void *environment = win_environment_block(list_strings(request->environment));
+    if (!program || !directory || !line || !environment)
+        return error_errno(error, "cannot spell the command and its variables in UTF-16");
+    DWORD flags = CREATE_SUSPENDED | EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT;
+    if (!CreateProcessW(program, line, NULL, NULL, TRUE, flags | request->flags, environment,
+                        directory, &birth.startup.StartupInfo, &child->process))
+        return error_win(error, "cannot start %s in the AppContainer", request->program);
+    return 0;
+}
+
+/* What is wrong with the process; NULL if nothing is. */
+static const char *find_fault(const struct child *child)
+{
+    HANDLE process = child->process.hProcess;
+    cleanup_free DWORD *is_contained = win_token_information(process, TokenIsAppContainer);
+    if (!is_contained || !*is_contained)
+        return "is in an AppContainer";
+    cleanup_free TOKEN_APPCONTAINER_INFORMATION *container =
+        win_token_information(process, TokenAppContainerSid);
+    if (!container || !container->TokenAppContainer ||
+        !EqualSid(container->TokenAppContainer, child->sid))
+        return "is in this run's AppContainer";
+    cleanup_free TOKEN_GROUPS *capabilities = win_token_information(process, TokenCapabilities);
+    if (!capabilities || capabilities->GroupCount != 0)
+        return "has no AppContainer capability";
+    BOOL in_job = FALSE;
+    return IsProcessInJob(process, child->job, &in_job) && in_job ? NULL : "is in its Job Object";
+}
+
+int child_release(const struct child *child, struct error *error)
+{
+    const char *fault = find_fault(child);
+    if (fault)
+        return error_set(error, "Windows does not confirm that the new process %s", fault);
+    if (ResumeThread(child->process.hThread) == (DWORD)-1)
+        return error_win(error, "cannot resume the new process");
+    return 0;
+}
+
+void child_close(struct child *child)
+{
+    if (child->process.hProcess)
+        TerminateProcess(child->process.hProcess, EXIT_FAILURE);
+    win_close(&child->process.hThread);
+    win_close(&child->process.hProcess);
+}
+
+int bridge_start(struct child *bridge, struct child_request request, const char *pipe,
+                 uint16_t *port, struct error *error)
+{
+    cleanup_buffer struct buffer line = {0};
+    cleanup_handle HANDLE answers = NULL;
+    cleanup_handle HANDLE output = NULL;
+    buffer_text(&line, "warden-bridge");
+    win_add_argument(&line, pipe, false);
+    if (line.failed || !CreatePipe(&answers, &output, NULL, 0))
+        return error_win(error, "cannot make a pipe");
+    request.line = line.data;
+    request.streams[1] = output;
+    request.flags = DETACHED_PROCESS;
+    if (child_create(bridge, &request, error) < 0 || child_release(bridge, error) < 0)
+        return -1;
+    /* Only the bridge holds the other end now, so the read ends when the bridge does. */
+    win_close(&output);
+    DWORD length = 0;
+    DWORD status = 0;
+    if (ReadFile(answers, port, sizeof *port, &length, NULL) && length == sizeof *port) {
+        *port = ntohs(*port);
+        return 0;
+    }
+    WaitForSingleObject(bridge->process.hProcess, 1000);
+    GetExitCodeProcess(bridge->process.hProcess, &status);
+    return error_code(error, status, "it cannot listen inside the AppContainer");
+}

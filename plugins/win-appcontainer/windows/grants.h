@@ -1,0 +1,41 @@
+/*
+ * Turns the view into access lists. Each file gets its own entry, and one that is hidden gets
+ * none. Nothing rests on deny entries, which Windows ignores for a container's SID.
+ */
+#ifndef WIN_APPCONTAINER_GRANTS_H
+#define WIN_APPCONTAINER_GRANTS_H
+
+#include "plugins/win-appcontainer/windows/journal.h"
+
+#include "lib/table.h"
+#include "plugins/win-appcontainer/windows/view.h"
+
+struct grants {
+    struct view *view;
+    struct journal *journal;
+    PSID sid;
+    struct table covered; /* the topmost hidden and protected paths that were found */
+    struct list found;    /* those of them that lie in a zone, as they are spelt */
+    struct table held;    /* directories that lead to something: passable, and never renamed */
+    struct table created; /* protected names that did not exist before the run */
+    struct list watchers; /* see watch.c */
+    bool running;
+    size_t refused; /* files whose lists the user may not change */
+};
+
+/* Makes missing directories, edits the lists, and verifies everything that is covered. */
+int grants_apply(struct grants *grants, struct error *error) MUST_CHECK;
+/* Brings a path, or a tree, back in line with the view after a change. */
+int grants_refresh(struct grants *grants, const char *path, bool shallow,
+                   struct error *error) MUST_CHECK;
+/* Ends the watching. The journal undoes the edits. */
+void grants_free(struct grants *grants);
+
+/* Refreshes whatever changes in these ways (FILE_NOTIFY_CHANGE_*) below a directory. */
+int watch_start(struct grants *grants, const char *directory, DWORD changes,
+                struct error *error) MUST_CHECK;
+/* Deals with the changes so far, and from now on lets the supervisor's loop do so. */
+int watch_release(struct grants *grants, struct error *error) MUST_CHECK;
+void watch_stop(struct grants *grants);
+
+#endif

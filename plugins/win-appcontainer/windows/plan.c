@@ -1,0 +1,136 @@
+#include "plugins/win-appcontainer/windows/sandbox.h"
+
+#include <shlobj.h>
+
+#include "lib/os.h"
+#include "lib/path.h"
+#include "lib/private.h"
+#include "lib/text.h"
+
+/* Programs do not start without some of these, and none is a secret. */
+static const char *const passed_on[] = {
+    "PATH", "PATHEXT", "OS", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS", "ProgramFiles",
+};
+
+struct placed {
+    const char *name;
+    const char *below;
+    uint32_t rank;
+};
+
+static const struct placed in_windows[] = {
+    {"SystemRoot", ".", WARDEN_RANK_SANDBOX},
+    {"windir", ".", WARDEN_RANK_DEFAULT},
+    {"ComSpec", "System32/cmd.exe", WARDEN_RANK_DEFAULT},
+    {0},
+};
+
+static const struct placed in_home[] = {{"USERPROFILE", ".", WARDEN_RANK_DEFAULT}, {0}};
+
+/* CreateProcess needs the first, and points all three at the profile's own folder below it. */
+static const struct placed in_local_data[] = {
+    {"LOCALAPPDATA", ".", WARDEN_RANK_SANDBOX},
+    {"TEMP", "Temp", WARDEN_RANK_SANDBOX},
+    {"TMP", "Temp", WARDEN_RANK_SANDBOX},
+    {0},
+};
+
+static const struct placed in_private[] = {
+    {"APPDATA", ".", WARDEN_RANK_DEFAULT},
+    {"npm_config_cache", "npm-cache", WARDEN_RANK_DEFAULT},
+    {"UV_CACHE_DIR", "uv-cache", WARDEN_RANK_DEFAULT},
+    {0},
+};
+
+static int set(struct sandbox *sandbox, const char *name, const char *value, uint32_t rank)
+{
+    if (list_add_text(&sandbox->variables, name) < 0)
+        return plugin_error(sandbox->host, NULL, "out of memory");
+    return plugin_add_variable(sandbox->host, &sandbox->owned, name, value, rank);
+}
+
+static int place(struct sandbox *sandbox, const char *base, const struct placed *variables)
+{
+    for (const struct placed *row = variables; row->name; row++) {
+        cleanup_free char *path = base ? path_clean(base, row->below) : NULL;
+        cleanup_free char *value = path ? win_backslashes(path) : NULL;
+        if (!value)
+            return plugin_error(sandbox->host, NULL, "cannot find a value for %s", row->name);
+        if (set(sandbox, row->name, value, row->rank) < 0)
+            return WARDEN_ERROR;
+    }
+    return WARDEN_OK;
+}
+
+static int plan_variables(struct sandbox *sandbox)
+{
+    const struct warden_host *host = sandbox->host;
+    for (size_t i = 0; i < COUNT(passed_on); i++) {
+        const char *value = plugin_getenv(host, passed_on[i]);
+        if (value && set(sandbox, passed_on[i], value, WARDEN_RANK_DEFAULT) < 0)
+            return WARDEN_ERROR;
+    }
+    cleanup_free char *local_data = win_folder(NULL, &FOLDERID_LocalAppData, ".");
+    if (place(sandbox, sandbox->view.system, in_windows) < 0 ||
+        place(sandbox, host->run->home, in_home) < 0)
+        return WARDEN_ERROR;
+    return place(sandbox, local_data, in_local_data);
+}
+
+static int plan_private_folder(struct sandbox *sandbox)
+{
+    cleanup_free char *path = private_directory(sandbox->host->run);
+    cleanup_free char *real = path ? view_resolve(path) : NULL;
+    struct zone zone = {ZONE_PRIVATE, LEVEL_WRITE, real, "this server's own %APPDATA%", true};
+    if (!real || !view_add(&sandbox->view, zone))
+        return plugin_error(sandbox->host, NULL, "out of memory");
+    return place(sandbox, real, in_private);
+}
+
+static int plan_bridge(struct sandbox *sandbox)
+{
+    const struct warden_host *host = sandbox->host;
+    sandbox->route = (const struct warden_bridge *)host->take(host, WARDEN_ITEM_BRIDGE, 0);
+    if (!sandbox->route)
+        return WARDEN_OK;
+    sandbox->bridge_program = path_join(host->run->helper_directory, "warden-bridge.exe");
+    return view_add_runtime(&sandbox->view, sandbox->bridge_program, "the bridge to the proxy");
+}
+
+int sandbox_take_environment(struct sandbox *sandbox)
+{
+    list_free(&sandbox->environment);
+    return plugin_take_environment(sandbox->host, &sandbox->environment);
+}
+
+static const char *search_path(const struct sandbox *sandbox)
+{
+    for (const char *const *entry = list_strings(&sandbox->environment); *entry; entry++)
+        if (text_match("PATH=*", *entry, true))
+            return strchr(*entry, '=') + 1;
+    return "";
+}
+
+static void judge(const void *view, const char *path, bool is_directory, struct verdict *verdict)
+{
+    view_judge(view, path, is_directory, verdict);
+}
+
+int sandbox_plan(void *state)
+{
+    struct sandbox *sandbox = state;
+    const struct warden_host *host = sandbox->host;
+    bool has_command = host->run->command[0] != NULL;
+    plugin_claim_all(host, "filesystem.default");
+    plugin_claim_all(host, "process.default");
+    plugin_claim_all(host, "network.default");
+    job_plan(&sandbox->job);
+    sandbox->judge = (struct judge){
+        {sizeof sandbox->judge, WARDEN_ITEM_OFFER, ITEM_JUDGE}, &sandbox->view, judge};
+    if (view_plan(&sandbox->view) < 0 || (has_command && plan_private_folder(sandbox) < 0) ||
+        plan_variables(sandbox) < 0 || plan_bridge(sandbox) < 0 ||
+        sandbox_take_environment(sandbox) < 0 || host->add(host, &sandbox->judge.item) < 0)
+        return WARDEN_ERROR;
+    return has_command ? command_plan(&sandbox->command, &sandbox->view, search_path(sandbox))
+                       : WARDEN_OK;
+}

@@ -1,0 +1,16 @@
+/* AppContainer profiles, one for each run. */
+#ifndef WIN_APPCONTAINER_PROFILE_H
+#define WIN_APPCONTAINER_PROFILE_H
+
+#include "lib/windows/win.h"
+
+/* Fails unless this system has AppContainers. */
+int profile_check_support(struct error *error) MUST_CHECK;
+/* Fails unless the service that keeps containers off the network is running. */
+int profile_check_isolation(struct error *error) MUST_CHECK;
+/* The SID is for FreeSid(). */
+int profile_create(const char *run, PSID *sid, struct error *error) MUST_CHECK;
+/* Succeeds too if there is no such profile. */
+int profile_delete(const char *run, struct error *error) MUST_CHECK;
+
+#endif

@@ -1,0 +1,17 @@
+/* Visits a tree, parents first, and never follows a link. */
+#ifndef WIN_APPCONTAINER_WALK_H
+#define WIN_APPCONTAINER_WALK_H
+
+#include "plugins/win-appcontainer/windows/acl.h"
+
+struct walk {
+    /* `object` is NULL, and the last error set, for what the user has no right to examine. */
+    int (*visit)(void *context, const char *path, const struct object *object, struct error *error);
+    void *context;
+    bool shallow; /* the root alone */
+};
+
+/* What is gone by the time it is reached is left out, the root too. */
+int walk_tree(const struct walk *walk, const char *root, struct error *error) MUST_CHECK;
+
+#endif
