@@ -1,0 +1,1 @@
+warden_plugin(win-wfp LIBRARIES fwpuclnt)

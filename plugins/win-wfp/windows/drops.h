@@ -1,0 +1,21 @@
+/* Reports the container's connections that Windows drops, be it by these filters or by its own. */
+#ifndef WIN_WFP_DROPS_H
+#define WIN_WFP_DROPS_H
+
+#include "plugins/win-wfp/windows/fwp.h"
+
+#include "lib/plugin.h"
+
+struct drops {
+    const struct warden_host *host;
+    HANDLE engine;
+    PSID package;
+    HANDLE subscription;
+};
+
+/* Returns a Windows error code. */
+DWORD drops_start(struct drops *drops) MUST_CHECK;
+/* Returns when no report is under way. */
+void drops_stop(struct drops *drops);
+
+#endif

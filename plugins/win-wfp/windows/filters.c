@@ -1,0 +1,131 @@
+#include "plugins/win-wfp/windows/filters.h"
+
+#include <sddl.h>
+
+#include "lib/os.h"
+
+enum {
+    FIRST_DYNAMIC_PORT = 49152,
+    /* Within a sublayer, the heaviest filter that matches decides. */
+    BLOCK_WEIGHT = 1,
+    PERMIT_WEIGHT = 2,
+    SUBLAYER_WEIGHT = 0x8000
+};
+
+/* FWPM_LAYER_ALE_AUTH_* */
+static const GUID connect_v4 = {0xc38d57d1, 0x05a7, 0x4c33, "\x90\x4f\x7f\xbc\xee\xe6\x0e\x82"};
+static const GUID connect_v6 = {0x4a72393b, 0x319f, 0x44bc, "\x84\xc3\xba\x54\xdc\xb3\xb6\xb4"};
+static const GUID accept_v4 = {0xe1cd9fe7, 0xf4b5, 0x4273, "\x96\xc0\x59\x2e\x48\x7b\x86\x50"};
+static const GUID accept_v6 = {0xa3b42c97, 0x9f04, 0x4672, "\xb8\x7e\xce\xe9\xc4\x83\x25\x7f"};
+/* FWPM_CONDITION_* */
+static const GUID package_id = {0x71bc78fa, 0xf17c, 0x4997, "\xa6\x02\x6a\xbb\x26\x1f\x35\x1c"};
+static const GUID remote_address = {0xb235ae9a, 0x1d64, 0x49b8, "\xa4\x4c\x5f\xf3\xd9\x09\x50\x45"};
+static const GUID remote_port = {0xc35a604d, 0xd22b, 0x4e1a, "\x91\xb4\x68\xf6\x74\xee\x67\x4b"};
+static const GUID flags = {0x632ce23b, 0x5167, 0x435c, "\x86\xd7\xe9\x03\x68\x4a\xa8\x0c"};
+
+enum traffic {
+    EVERYTHING,
+    TO_BRIDGE,
+    TO_SOCKET_PAIR,
+    FROM_LOOPBACK
+};
+
+/*
+ * Event loops such as Python's make socket pairs over loopback, on ports that the system picks.
+ * A permit here lifts only the block here: Windows still keeps the container's loopback to itself.
+ */
+static const struct rule {
+    const GUID *layer;
+    enum traffic traffic;
+} rules[] = {
+    {&connect_v4, EVERYTHING},     {&connect_v6, EVERYTHING},   {&accept_v4, EVERYTHING},
+    {&accept_v6, EVERYTHING},      {&connect_v4, TO_BRIDGE},    {&connect_v4, TO_SOCKET_PAIR},
+    {&connect_v6, TO_SOCKET_PAIR}, {&accept_v4, FROM_LOOPBACK}, {&accept_v6, FROM_LOOPBACK},
+};
+
+struct scope {
+    HANDLE engine;
+    GUID sublayer;
+    SID *package;
+    uint16_t bridge_port;
+};
+
+static wchar_t name[] = L"Warden sandbox";
+
+DWORD filters_open(HANDLE *engine)
+{
+    const FWPM_SESSION0 session = {.displayData.name = name, .flags = SESSION_IS_DYNAMIC};
+    return FwpmEngineOpen0(NULL, RPC_C_AUTHN_WINNT, NULL, &session, engine);
+}
+
+/* Addresses and ports are in host order. */
+static DWORD add_filter(const struct scope *scope, const struct rule *rule)
+{
+    const FWPM_FILTER_CONDITION0 loopback = {
+        flags, FWP_MATCH_FLAGS_ALL_SET, {FWP_UINT32, .uint32 = FWP_CONDITION_FLAG_IS_LOOPBACK}};
+    const struct {
+        UINT32 count;
+        FWPM_FILTER_CONDITION0 conditions[2];
+    } narrowing[] = {
+        [EVERYTHING] = {0},
+        [TO_BRIDGE] =
+            {2,
+             {{remote_address, FWP_MATCH_EQUAL, {FWP_UINT32, .uint32 = INADDR_LOOPBACK}},
+              {remote_port, FWP_MATCH_EQUAL, {FWP_UINT16, .uint16 = scope->bridge_port}}}},
+        [TO_SOCKET_PAIR] = {2,
+                            {loopback,
+                             {remote_port,
+                              FWP_MATCH_GREATER_OR_EQUAL,
+                              {FWP_UINT16, .uint16 = FIRST_DYNAMIC_PORT}}}},
+        [FROM_LOOPBACK] = {1, {loopback}},
+    };
+    /* Without the first condition, a block would cut the whole machine off. */
+    FWPM_FILTER_CONDITION0 conditions[] = {
+        {package_id, FWP_MATCH_EQUAL, {FWP_SID, .sid = scope->package}},
+        narrowing[rule->traffic].conditions[0],
+        narrowing[rule->traffic].conditions[1],
+    };
+    bool blocks = rule->traffic == EVERYTHING;
+    const FWPM_FILTER0 filter = {
+        .displayData.name = name,
+        .layerKey = *rule->layer,
+        .subLayerKey = scope->sublayer,
+        .weight = {FWP_UINT8, .uint8 = blocks ? BLOCK_WEIGHT : PERMIT_WEIGHT},
+        .numFilterConditions = 1 + narrowing[rule->traffic].count,
+        .filterCondition = conditions,
+        .action.type = blocks ? FWP_ACTION_BLOCK : FWP_ACTION_PERMIT,
+    };
+    return FwpmFilterAdd0(scope->engine, &filter, NULL, NULL);
+}
+
+static DWORD transact(struct scope scope, bool commit)
+{
+    if (os_random(&scope.sublayer, sizeof scope.sublayer) < 0)
+        return ERROR_GEN_FAILURE;
+    const FWPM_SUBLAYER0 sublayer = {
+        .subLayerKey = scope.sublayer, .displayData.name = name, .weight = SUBLAYER_WEIGHT};
+    DWORD result = FwpmTransactionBegin0(scope.engine, 0);
+    if (result != ERROR_SUCCESS)
+        return result;
+    result = FwpmSubLayerAdd0(scope.engine, &sublayer, NULL);
+    for (size_t i = 0; i < COUNT(rules) && result == ERROR_SUCCESS; i++)
+        if (rules[i].traffic != TO_BRIDGE || scope.bridge_port)
+            result = add_filter(&scope, &rules[i]);
+    if (result == ERROR_SUCCESS && commit)
+        return FwpmTransactionCommit0(scope.engine);
+    DWORD aborted = FwpmTransactionAbort0(scope.engine);
+    return result != ERROR_SUCCESS ? result : aborted;
+}
+
+DWORD filters_add(HANDLE engine, SID *package, uint16_t bridge_port)
+{
+    return transact((struct scope){engine, .package = package, .bridge_port = bridge_port}, true);
+}
+
+DWORD filters_try(HANDLE engine)
+{
+    cleanup_local PSID nobody = NULL;
+    if (!ConvertStringSidToSidA("S-1-15-2-1-1-1-1-1-1-1", &nobody))
+        return ERROR_NOT_ENOUGH_MEMORY;
+    return transact((struct scope){engine, .package = nobody}, false);
+}
