@@ -1,0 +1,1 @@
+warden_plugin(audit-etw)

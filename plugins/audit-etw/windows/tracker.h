@@ -1,0 +1,42 @@
+/* Picks the container's doings out of the whole machine's, and makes audit events of them. */
+#ifndef AUDIT_ETW_TRACKER_H
+#define AUDIT_ETW_TRACKER_H
+
+#include "lib/windows/win.h"
+
+#include "lib/plugin.h"
+#include "lib/table.h"
+#include "lib/windows/judge.h"
+#include "plugins/audit-etw/decode.h"
+
+struct tracker {
+    const struct warden_host *host;
+    const struct judge *judge; /* NULL under another spawner */
+    bool reports_stat;
+    char *system_root;
+    struct list volumes;   /* "C:\Device\HarddiskVolume3" and the like */
+    struct list processes; /* the container's */
+    struct list requests;  /* that still wait for their result */
+    struct table files;    /* in a trace: the path of each open file object */
+    uint64_t lost;         /* for lack of memory */
+};
+
+/* Starts from the processes in the container's job. Their descendants follow. */
+int tracker_start(struct tracker *tracker, const struct warden_container *container,
+                  struct error *error) MUST_CHECK;
+void tracker_see(struct tracker *tracker, const struct decoded *decoded);
+void tracker_free(struct tracker *tracker);
+
+/* One finished access of a process of the container. */
+struct access {
+    const char *action; /* NULL for an open that changed nothing */
+    const char *path;
+    uint64_t options;
+    bool denied;
+    uint64_t process_id;
+    const char *process;
+};
+
+void access_report(const struct tracker *tracker, const struct access *access);
+
+#endif
