@@ -1,0 +1,28 @@
+/* The named pipe to which the container's bridge carries its connections. */
+#ifndef NET_PROXY_PIPE_H
+#define NET_PROXY_PIPE_H
+
+#include "lib/windows/relay.h"
+
+#include "plugins/net-proxy/proxy.h"
+
+/* Zero, with `name` and `proxy` set, is ready to start. */
+struct pipe_server {
+    const char *name;
+    struct proxy *proxy;
+    PSECURITY_DESCRIPTOR security;
+    HANDLE waiting; /* the instance that the next client gets */
+    HANDLE stop_accepting;
+    HANDLE stop_relaying;
+    HANDLE places; /* a semaphore: each connection costs a thread */
+    HANDLE thread;
+    struct list relays; /* their threads */
+};
+
+/* Serves the pipe to the user's processes in the container with this SID, and to no other's. */
+int pipe_start(struct pipe_server *server, const char *sid, struct error *error) MUST_CHECK;
+/* After this the proxy gets no new client. */
+void pipe_stop_accepting(struct pipe_server *server);
+void pipe_close(struct pipe_server *server);
+
+#endif

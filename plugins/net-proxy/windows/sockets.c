@@ -1,0 +1,31 @@
+#include "lib/windows/win.h"
+
+#include "plugins/net-proxy/sockets.h"
+
+evutil_socket_t socket_open(int family)
+{
+    u_long never_block = 1;
+    cleanup_socket SOCKET socket = win_socket(family);
+    if (socket == INVALID_SOCKET || win_turn_on(socket, IPPROTO_TCP, TCP_NODELAY) != 0 ||
+        win_turn_on(socket, SOL_SOCKET, SO_KEEPALIVE) != 0 ||
+        ioctlsocket(socket, (long)FIONBIO, &never_block) != 0)
+        return NO_SOCKET;
+    return (evutil_socket_t)steal_socket(&socket);
+}
+
+int socket_pair(evutil_socket_t pair[2])
+{
+    return win_socket_pair(pair);
+}
+
+bool socket_must_wait(void)
+{
+    return WSAGetLastError() == WSAEWOULDBLOCK;
+}
+
+/* Here getpeername() also succeeds while the attempt is still under way. */
+bool socket_is_connected(evutil_socket_t socket)
+{
+    (void)socket;
+    return false;
+}
