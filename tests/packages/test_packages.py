@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 
@@ -137,3 +138,13 @@ def test_a_build_without_net_proxy(box, clone, work):
     refused = box.host(warden, "run", "--net", "localhost:9", "--", "echo", "started")
     assert (refused.returncode, refused.stdout) == (125, "")
     assert "unclaimed rule" in refused.stderr
+
+
+def test_the_readme_from_a_clone(box, clone, work):
+    readme = (clone / "README.md").read_text()
+    demo = run(clone / "scripts/demo")
+    assert "granted: Buy milk." in demo
+    assert re.search(r"denied +file read +\S+/.ssh/id_ed25519", demo)
+    install = re.search(r"^cmake .*", readme, re.MULTILINE)[0].replace("sudo ", "")
+    run("sh", "-ec", install, cwd=clone, env={**os.environ, "DESTDIR": work / "plain"})
+    assert box.host(work / "plain/usr/local/bin/warden", "doctor").returncode == 0

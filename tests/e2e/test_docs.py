@@ -1,0 +1,81 @@
+"""Runs the commands in the README and the manual, and checks their policies and links."""
+
+import re
+
+import pytest
+from harness import SOURCE
+
+PAGES = {str(p.relative_to(SOURCE)): p for p in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")]}
+
+SERVER = """\
+const fs = require("fs");
+const title = process.env.NOTES_TITLE ?? "Notes";
+const notes = fs.readdirSync("data").map((name) => fs.readFileSync(`data/${name}`, "utf8"));
+fs.writeFileSync("out/index.md", [title, ...notes].join("\\n"));
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", PAGES[page].read_text(), re.M | re.S)
+
+
+def pages_with(language):
+    return sorted(page for page in PAGES if blocks(page, language))
+
+
+@pytest.fixture
+def project(box):
+    box.write("server.js", SERVER)
+    for name in ("data/todo.txt", "~/notes/a.txt", "~/.ssh/id_ed25519"):
+        box.write(name, "text\n")
+    box.mkdir("out")
+    box.env.update(PATH=f"{box.exe.parent}:{box.env['PATH']}", NOTES_TITLE="Today")
+    return box
+
+
+# test_sdk.py builds the guide's sink, and tests/packages runs the README's set-up from a clone.
+@pytest.mark.parametrize("page", sorted(set(pages_with("sh")) - {"docs/plugins.md"}))
+def test_commands(project, page):
+    scripts = [block for block in blocks(page, "sh") if block.startswith("warden ")]
+    if "warden init\n" not in "".join(scripts):
+        project.policy("filesystem: {read: [./data], write: [./out]}\n")
+    assert scripts
+    for script in scripts:
+        result = project.host("sh", "-ex", "-c", script)
+        assert result.returncode == 0, result.stderr
+
+
+def test_the_readme_shows_real_output(project):
+    shown = []
+    for session in blocks("README.md", "console"):
+        for command, output in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", session, re.M):
+            actual = project.host("sh", "-c", f"{command} 2>&1").stdout
+            actual = actual.replace(str(project.home), "/home/me")
+            pattern = ".*".join(map(re.escape, output.strip().split("...")))
+            assert re.fullmatch(pattern, actual.strip(), re.S), actual
+            shown.append(command.split()[1])
+    assert shown == ["run", "trace", "init", "run"]
+
+
+@pytest.mark.parametrize("page", pages_with("yaml"))
+def test_policies(project, page):
+    project.write(".env")
+    for policy in blocks(page, "yaml"):
+        result = project.warden("check", "--policy", project.policy(policy), "--", "true")
+        third_party = re.search(r"plugin (audit-syslog|denials): not installed", result.stderr)
+        assert result.returncode == 0 or third_party, result.stderr
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_links(page):
+    for target in re.findall(r"\]\(([^)#]+)", PAGES[page].read_text()):
+        assert (PAGES[page].parent / target).exists()
+    assert page == "README.md" or f"]({page})" in PAGES["README.md"].read_text()
+
+
+def test_the_reference_has_every_flag(project):
+    reference = PAGES["docs/commands.md"].read_text()
+    for command in re.findall(r"^  ([a-z]+)  ", project.warden("help").stdout, re.M):
+        assert re.search(rf"^## .*\b{command}\b", reference, re.M)
+        for flag in re.findall(r"^  (--[a-z-]+)", project.warden("help", command).stdout, re.M):
+            assert flag in reference
