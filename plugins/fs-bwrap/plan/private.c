@@ -1,14 +1,12 @@
 /* The folders that a server keeps between runs, in place of the user's own. */
 #include <fcntl.h>
 #include <limits.h>
-#include <sodium.h>
 
 #include "lib/path.h"
+#include "lib/private.h"
 #include "lib/text.h"
 #include "plugins/fs-bwrap/plan/plan.h"
 
-/* The layout below a server's directory. */
-#define FORMAT "v1"
 /* No grant can cover this, since "/" is never granted. */
 #define ELSEWHERE "/.warden"
 
@@ -22,34 +20,6 @@ static const struct folder {
     {".local/share", "data", "XDG_DATA_HOME"},
     {".npm", "npm", "npm_config_cache"},
 };
-
-/* With its NUL, so that no two lists of texts give the same bytes. */
-static void hash_text(crypto_hash_sha256_state *state, const char *text)
-{
-    crypto_hash_sha256_update(state, (const unsigned char *)text, strlen(text) + 1);
-}
-
-/* A server is its policy's path and its command. The name before the hash is for people. */
-static char *server_directory(const struct warden_run *run)
-{
-    crypto_hash_sha256_state state;
-    unsigned char hash[crypto_hash_sha256_BYTES];
-    char digits[33];
-    crypto_hash_sha256_init(&state);
-    hash_text(&state, run->flags & WARDEN_RUN_TRACE ? "trace" : "run");
-    hash_text(&state, run->policy_path ? run->policy_path : "");
-    for (const char *const *argument = run->command; *argument; argument++)
-        hash_text(&state, *argument);
-    crypto_hash_sha256_final(&state, hash);
-    sodium_bin2hex(digits, sizeof digits, hash, sizeof digits / 2);
-
-    const char *program = run->command[0] ? run->command[0] : "";
-    const char *name = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_");
-    return text_format("%s/servers/%.*s-%s/" FORMAT, run->state_directory,
-                       length && length < 32 ? (int)length : 6,
-                       length && length < 32 ? name : "server", digits);
-}
 
 static int add_folder(struct plan *plan, const struct folder *folder, const char *store)
 {
@@ -89,7 +59,7 @@ static int add_folder(struct plan *plan, const struct folder *folder, const char
 int plan_private_folders(struct plan *plan)
 {
     cleanup_route struct route store = {0};
-    cleanup_free char *directory = server_directory(plan->host->run);
+    cleanup_free char *directory = private_directory(plan->host->run);
     if (!directory)
         return error_memory(&plan->error);
     if (route_follow(&store, directory, &plan->error) < 0)
