@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    cleanup_policy struct policy = {0};
-    cleanup_report struct report = {0};
+    cleanup_policy struct policy policy = {0};
+    cleanup_report struct report report = {0};
     int result =
         policy_parse(&policy, "policy.yaml", "/project", (const char *)data, size, &report);
     const char *problems = report_text(&report);
