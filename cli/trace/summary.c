@@ -85,7 +85,7 @@ static int say_files(const struct trace *trace)
         if (file->uses & USE_EXEC &&
             !table_add(&programs, path_name(table_key(&trace->files, i)), 0))
             return -1;
-        if (file->source == SOURCE_GRANT && file->uses & USES_CHANGE)
+        if (file->source >= SOURCE_RUNTIME && file->uses & USES_CHANGE)
             changed++;
         else if (file->source == SOURCE_GRANT && file->uses & USES_CONTENT)
             read++;

@@ -20,7 +20,7 @@ enum {
     USES_CHANGE = USE_WRITE | USES_NAME,
 };
 
-/* What made a file visible. */
+/* What made a file visible. From SOURCE_RUNTIME on, it is a file of the user's. */
 enum source {
     SOURCE_VIRTUAL,
     SOURCE_PRIVATE,

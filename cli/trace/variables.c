@@ -118,7 +118,8 @@ static bool is_read_as_variable(const struct search *search, size_t start, size_
 {
     const char *code = search->code;
     size_t before = start > 1 && code[start - 1] == '{' ? 2 : 1;
-    if (start >= before && code[start - before] == '$' && !text_match("*.*s", search->path, false))
+    bool has_templates = matches_any(NAMES("*.js", "*.?js", "*.ts", "*.?ts"), search->path);
+    if (start >= before && code[start - before] == '$' && !has_templates)
         return true;
     size_t last = end + NEARBY < search->length ? end + NEARBY : search->length;
     for (size_t i = start > NEARBY ? start - NEARBY : 0; i + 3 <= last; i++)
@@ -249,7 +250,8 @@ static int search_file(struct trace *trace, const char *path, const struct file_
     bool ran = file->uses & USE_EXEC;
     bool is_source = matches_any(source_files, path_name(path));
     /* What the program wrote itself, such as a dump of its environment, earns it nothing. */
-    if (!(file->uses & USES_CONTENT) || (file->source == SOURCE_GRANT && file->uses & USES_CHANGE))
+    if (!(file->uses & USES_CONTENT) ||
+        (file->source >= SOURCE_RUNTIME && file->uses & USES_CHANGE))
         return 0;
     if (ran ? note_program(trace, path, file) : !is_source && !table_find(&trace->arguments, path))
         return 0;

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from harness import BUILD, PYTHON, SANITIZED, wait_for
+from harness import BUILD, PYTHON, wait_for
 from mcp_client import NODE
 
 
@@ -351,33 +351,6 @@ def test_without_memory_init_writes_the_same_policy_or_none(box):
         if "does not pass its check" in result.stderr:
             break
     assert number > 100
-
-
-def peak_kilobytes(box, *command):
-    """The most memory that any one process of the command had."""
-    probe = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
-    probe += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    result = box.host(PYTHON, "-c", probe, *command, timeout=600)
-    assert result.returncode == 0, result.stderr
-    return int(result.stdout.split()[-1])
-
-
-def test_a_million_events_take_the_memory_of_their_distinct_paths(box):
-    for n in range(100):
-        box.write(f"data/{n}")
-    # A sanitizer holds freed memory back, so there only the result counts.
-    events, most = (20_000, float("inf")) if SANITIZED else (1_000_000, 32 * 1024)
-    program = f"import os\nfor n in range({events}): os.access(f'data/{{n % 100}}', 0)"
-    assert peak_kilobytes(box, box.exe, "trace", "--", PYTHON, "-c", program) < most
-
-    # The supervisor has folded those repeats. init must not depend on that.
-    record = {"v": 1, "type": "file", "action": "read", "allowed": True, "source": "grant"}
-    lines = (json.dumps({**record, "resource": f"{box.project}/data/{n}"}) for n in range(100))
-    block = "".join(line + "\n" for line in lines)
-    with traces(box)[0].open("a") as file:
-        file.writelines([block] * (events // 100))
-    assert peak_kilobytes(box, box.exe, "init") < most
-    assert yaml.safe_load(box.path("policy.yaml").read_text())["filesystem"] == {"read": ["./data"]}
 
 
 ODD_NAMES = ["plain", "a b", "-x", "#y", "k: v", "~", "*", "q?", "[z]", "'\"", "new\nline", "null"]

@@ -4,32 +4,32 @@
 #include "tests/unit/unit.h"
 
 static const struct {
-    enum code_kind kind;
     const char *path;
     const char *code;
     const char *name;
+    enum code_kind kind;
     bool earned;
 } cases[] = {
-    {CODE_OWN, "a.js", "process.env.APP_MODE", "APP_MODE", true},
-    {CODE_OWN, "a.js", "setting('APP_MODE')", "APP_MODE", true},
-    {CODE_OWN, "a.js", "process.env.APP_MODE_2", "APP_MODE", false},
-    {CODE_OWN, "a.js", "const { PORT } = process.env", "PORT", true},
-    {CODE_OWN, "a.js", "listen(`${PORT}`)", "PORT", false},
-    {CODE_OWN, "a.sh", "echo ${PORT}", "PORT", true},
-    {CODE_OWN, "a.py", "level = logging.DEBUG", "DEBUG", false},
-    {CODE_OWN, "a.py", "ENV = 1", "ENV", false},
-    {CODE_OWN, "a.py", "class Settings(BaseSettings):\n  api_url: str", "API_URL", true},
-    {CODE_OWN, "a.py", "env_prefix='APP_'", "APP_MODE", true},
-    {CODE_OWN, "a.js", "process.env[`APP_${key}`]", "APP_MODE", true},
-    {CODE_OWN, "a.js", "for (const name in process.env) show(name)", "APP_MODE", false},
-    {CODE_OWN, "a.js", "process.env.LANG", "LANG", true},
-    {CODE_OWN, "a.js", "process.env.PATH", "PATH", false},
-    {CODE_OWN, "a.js", "process.env.SSH_AUTH_SOCK", "SSH_AUTH_SOCK", false},
-    {CODE_LIBRARY, "a.js", "process.env.LANG", "LANG", false},
-    {CODE_LIBRARY, "a.js", "process.env['PG' + key.toUpperCase()]", "PGHOST", true},
-    {CODE_LIBRARY, "a.js", "label = 'PG' + rating", "PGHOST", false},
-    {CODE_BINARY, "a", "no hostGETAPP_MODEUTF8", "APP_MODE", true},
-    {CODE_BINARY, "a", "no hostPORT", "PORT", false},
+    {"a.js", "process.env.APP_MODE", "APP_MODE", CODE_OWN, true},
+    {"a.js", "setting('APP_MODE')", "APP_MODE", CODE_OWN, true},
+    {"a.js", "process.env.APP_MODE_2", "APP_MODE", CODE_OWN, false},
+    {"a.js", "const { PORT } = process.env", "PORT", CODE_OWN, true},
+    {"a.js", "listen(`${PORT}`)", "PORT", CODE_OWN, false},
+    {"a.sh", "echo ${PORT}", "PORT", CODE_OWN, true},
+    {"a.py", "level = logging.DEBUG", "DEBUG", CODE_OWN, false},
+    {"a.py", "ENV = 1", "ENV", CODE_OWN, false},
+    {"a.py", "class Settings(BaseSettings):\n  api_url: str", "API_URL", CODE_OWN, true},
+    {"a.py", "env_prefix='APP_'", "APP_MODE", CODE_OWN, true},
+    {"a.js", "process.env[`APP_${key}`]", "APP_MODE", CODE_OWN, true},
+    {"a.js", "for (const name in process.env) show(name)", "APP_MODE", CODE_OWN, false},
+    {"a.js", "process.env.LANG", "LANG", CODE_OWN, true},
+    {"a.js", "process.env.PATH", "PATH", CODE_OWN, false},
+    {"a.js", "process.env.SSH_AUTH_SOCK", "SSH_AUTH_SOCK", CODE_OWN, false},
+    {"a.js", "process.env.LANG", "LANG", CODE_LIBRARY, false},
+    {"a.js", "process.env['PG' + key.toUpperCase()]", "PGHOST", CODE_LIBRARY, true},
+    {"a.js", "label = 'PG' + rating", "PGHOST", CODE_LIBRARY, false},
+    {"a", "no hostGETAPP_MODEUTF8", "APP_MODE", CODE_BINARY, true},
+    {"a", "no hostPORT", "PORT", CODE_BINARY, false},
 };
 
 static void test_code_earns_what_it_names(void **state)
