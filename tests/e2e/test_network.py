@@ -340,7 +340,7 @@ def test_at_its_limit_it_refuses_and_recovers(box, net):
         f"ping({target})",
     ]
     held, blocked, served, after = probe(
-        box, ["a.test"], *tries, through=["prlimit", "--nofile=200"]
+        box, ["a.test"], *tries, through=["prlimit", "--nofile=400"]
     )
     assert (blocked, served, after) == (REFUSED, held - 1, "ping") and held > 20
     assert "limit of" in denials(box)[f"a.test:{net.port}"]["reason"]
