@@ -112,8 +112,7 @@ static void refuse(struct connection *connection)
     connection->phase = REFUSING;
 }
 
-/* Other tenants may stand behind a name. An address, or localhost, is granted with all it serves.
- */
+/* Other tenants may stand behind a name. An address is granted with all that it serves. */
 static bool is_guarded(const struct link *link)
 {
     return link->rule && link->rule->host.kind != HOST_ADDRESS &&
@@ -311,6 +310,16 @@ static int arm_deadline(struct connection *connection)
     return !is_due || connection->deadline ? 0 : -1;
 }
 
+/*
+ * A peer that takes no more may still have something to say, which is passed on. But not to a peer
+ * that is stalled: that one may be waiting to write, and would wait for ever.
+ */
+static bool has_lost_source(const struct direction *direction, const struct direction *opposite)
+{
+    return direction->state == FLOW_SOURCE_LOST ||
+           (direction->state == FLOW_WRITING && opposite->state == FLOW_SINK_LOST);
+}
+
 /* Follows every change of state: waits for what is due next, or frees the connection. */
 static void advance(struct connection *connection)
 {
@@ -321,7 +330,7 @@ static void advance(struct connection *connection)
 
     struct direction *up = &connection->up, *down = &connection->down;
     bool has_no_server = connection->phase == RELAYING && connection->link.socket == NO_SOCKET;
-    bool is_lost = up->state == FLOW_SOURCE_LOST || down->state == FLOW_SOURCE_LOST;
+    bool is_lost = has_lost_source(up, down) || has_lost_source(down, up);
     if (!is_lost && is_over(up) &&
         (is_over(down) || has_no_server || connection->proxy->is_stopping))
         connection_close(connection, up->state == FLOW_ENDED && down->state != FLOW_SINK_LOST);

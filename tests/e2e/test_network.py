@@ -292,6 +292,16 @@ def test_greetings_half_closes_and_resets_carry_over(box, net):
     assert set(seen) == {b"after", "reset"}
 
 
+def test_a_reset_reaches_a_client_that_only_writes(box, net):
+    def fill_and_reset(peer):
+        peer.settimeout(0.2)
+        while True:
+            peer.sendall(bytes(1 << 20))
+
+    upload = f"dial('a.test', {net.serve(fill_and_reset)}).sendall(bytes(256 << 20))"
+    assert probe(box, ["a.test"], upload)[0] in ("ECONNRESET", "EPIPE")
+
+
 def test_what_was_sent_just_before_the_end_still_arrives(box, net):
     sizes = []
     port = net.serve(lambda peer: sizes.append(sum(map(len, iter(lambda: peer.recv(4096), b"")))))
