@@ -8,12 +8,12 @@
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/vfs.h>
-#include <sys/wait.h>
 
 #include "lib/os.h"
 #include "lib/table.h"
 #include "lib/text.h"
 #include "plugins/fs-bwrap/budget/figures.h"
+#include "plugins/fs-bwrap/launch/child.h"
 
 enum {
     KIB = 1024,
@@ -260,42 +260,33 @@ int meter_read(struct meter *meter, struct usage *usage, struct error *error)
     return 0;
 }
 
-struct entry {
-    int user_ns;
-    int ipc_ns;
-    int slot;
-};
-
-static int open_segments_inside(void *context)
+/* The file lists the segments of its opener's namespace. `subject` is that, and becomes the file.
+ */
+static int open_segments_inside(struct errand *errand)
 {
-    const struct entry *entry = context;
-    if (setns(entry->user_ns, CLONE_NEWUSER) < 0 || setns(entry->ipc_ns, CLONE_NEWIPC) < 0)
-        return errno;
-    cleanup_fd int fd = open("/proc/sysvipc/shm", O_RDONLY | O_CLOEXEC);
-    return fd < 0 || dup3(fd, entry->slot, O_CLOEXEC) < 0 ? errno : 0;
+    int *fd = errand->subject;
+    if (setns(*fd, CLONE_NEWIPC) < 0)
+        return -1;
+    *fd = open("/proc/sysvipc/shm", O_RDONLY | O_CLOEXEC);
+    return *fd < 0 ? -1 : 0;
 }
 
-/*
- * That file lists the segments of its opener's namespace. A process with threads cannot join the
- * sandbox's, so a child opens it, into the table of descriptors that the two share.
- */
-static int open_segments(struct meter *meter, const struct sandbox *sandbox)
+static int open_segments(struct meter *meter, const struct sandbox *sandbox, struct error *error)
 {
-    _Alignas(16) char stack[32 * KIB];
     char path[32];
-    int status = 0;
-    meter->segments = open("/proc/sysvipc/shm", O_RDONLY | O_CLOEXEC);
-    if (meter->segments < 0)
-        return errno == ENOENT ? 0 : -1;
     snprintf(path, sizeof path, "/proc/%d/ns/ipc", sandbox->init);
     cleanup_fd int ipc_ns = open(path, O_RDONLY | O_CLOEXEC);
-    struct entry entry = {sandbox->user_ns, ipc_ns, meter->segments};
-    pid_t child =
-        ipc_ns < 0 ? -1 : clone(open_segments_inside, stack + sizeof stack, CLONE_FILES, &entry);
-    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) < 0)
-        return -1;
-    errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
-    return errno ? -1 : 0;
+    if (ipc_ns < 0)
+        return error_errno(error, "cannot open the sandbox's IPC namespace");
+    int fd = ipc_ns;
+    struct errand errand = {.run = open_segments_inside,
+                            .subject = &fd,
+                            .step = "list the sandbox's shared memory",
+                            .inside = sandbox};
+    if (child_run(&errand, 0, error) < 0)
+        return errand.code == ENOENT ? 0 : -1;
+    meter->segments = fd;
+    return 0;
 }
 
 /* A folder that was granted is the host's, and what lies in it is not the sandbox's memory. */
@@ -321,9 +312,7 @@ static int open_memory(struct meter *meter, const struct sandbox *sandbox, struc
     for (size_t i = 0; i < COUNT(scratch_paths); i++)
         if (open_scratch(meter, sandbox, i) < 0)
             return error_errno(error, "cannot open the sandbox's %s", scratch_paths[i]);
-    if (open_segments(meter, sandbox) < 0)
-        return error_errno(error, "cannot list the sandbox's shared memory");
-    return 0;
+    return open_segments(meter, sandbox, error);
 }
 
 struct meter *meter_open(const struct sandbox *sandbox, uint64_t memory_limit, struct error *error)

@@ -31,9 +31,13 @@ static const struct {
     {"/etc/*-release"},
     {"/etc/debian_version"},
     {"/etc/inputrc"},
+    {"/etc/profile"},
     {"/etc/bash.bashrc"},
     {"/etc/terminfo/**"},
     {"/var/cache/fontconfig/**", true},
+    /* The JVM and Chromium tune their own processes where they can. */
+    {"/proc/*/coredump_filter", true},
+    {"/proc/*/oom_score_adj", true},
     /* Caches that a program fills for itself when it finds them empty. */
     {"~/.npm/_*/**"},
     {"~/.cache/uv/**"},
