@@ -2,6 +2,7 @@
 
 #include "lib/file.h"
 #include "lib/os.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 struct encoding {
@@ -132,16 +133,26 @@ void textfile_encode(const struct textfile *file, const char *text, struct buffe
     }
 }
 
-/* The lock keeps two Wardens apart: the one that waited finds that the file has changed. */
+/*
+ * Keeps two Wardens apart: the one that waited finds that the file has changed. The directory is
+ * locked, since Windows cannot replace a file that is open. Where a directory cannot be locked,
+ * that comparison is all there is.
+ */
+static int lock_directory(const char *path)
+{
+    cleanup_free char *real = os_real_path(path);
+    cleanup_free char *directory = real ? path_parent(real) : NULL;
+    cleanup_fd int fd = directory ? os_open(directory, OS_READ) : -1;
+    return fd >= 0 && os_lock(fd) == 0 ? steal_fd(&fd) : -1;
+}
+
 int textfile_write(const struct textfile *file, const char *text, struct error *error)
 {
     cleanup_buffer struct buffer bytes = {0};
     textfile_encode(file, text, &bytes);
     if (bytes.failed)
         return error_memory(error);
-    cleanup_fd int lock = os_open(file->path, OS_READ);
-    if (lock < 0 || (os_lock(lock) < 0 && errno != EBADF && errno != ENOLCK))
-        return error_errno(error, "cannot lock %s", file->path);
+    cleanup_fd __attribute__((unused)) int lock = lock_directory(file->path);
     return file_update(file->path, &file->bytes, buffer_string(&bytes), bytes.length, error);
 }
 
