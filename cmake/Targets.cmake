@@ -41,3 +41,13 @@ function(warden_helper target component)
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WARDEN_HELPERDIR})
   install(TARGETS ${target} RUNTIME DESTINATION ${WARDEN_HELPERDIR} COMPONENT ${component})
 endfunction()
+
+# warden_filter(TARGET SYMBOL RULES): compiles seccomp rules into a `struct sock_fprog` of TARGET.
+# The compiler runs during the build, so a cross build needs CMAKE_CROSSCOMPILING_EMULATOR.
+function(warden_filter target symbol rules)
+  add_executable(compile-${symbol} ${PROJECT_SOURCE_DIR}/lib/filter/compile.c ${rules})
+  target_link_libraries(compile-${symbol} PRIVATE dep::seccomp)
+  add_custom_command(OUTPUT ${symbol}.c COMMAND compile-${symbol} ${symbol} ${symbol}.c
+                     DEPENDS compile-${symbol})
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+endfunction()

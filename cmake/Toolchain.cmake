@@ -52,10 +52,10 @@ endif()
 # A target links this to be instrumented. Programs that run inside the sandbox do not.
 add_library(warden-instrumented INTERFACE)
 set(instrumentation)
+add_compile_definitions(WARDEN_SANITIZED=$<OR:$<BOOL:${WARDEN_SANITIZE}>,$<BOOL:${WARDEN_FUZZ}>>)
 if(WARDEN_SANITIZE OR WARDEN_FUZZ)
   list(APPEND instrumentation -fsanitize=address,undefined -fno-sanitize-recover=all
        -fno-omit-frame-pointer)
-  target_compile_definitions(warden-instrumented INTERFACE WARDEN_SANITIZED)
 endif()
 if(WARDEN_FUZZ)
   list(APPEND instrumentation -fsanitize=fuzzer-no-link)

@@ -1,6 +1,7 @@
 set(WARDEN_BWRAP /usr/bin/bwrap CACHE FILEPATH "Where to look for bubblewrap first")
 
 warden_plugin(fs-bwrap DIRECTORIES plan launch guard observer budget LIBRARIES dep::seccomp)
+warden_filter(warden-fs-bwrap sandbox_filter filter/rules.c)
 target_sources(warden-fs-bwrap PRIVATE init/protocol.c)
 set_source_files_properties(launch/bwrap.c PROPERTIES
                             COMPILE_DEFINITIONS WARDEN_BWRAP="${WARDEN_BWRAP}")

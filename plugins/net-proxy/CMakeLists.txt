@@ -1,5 +1,4 @@
-if(WIN32)
-  warden_plugin(net-proxy LIBRARIES dep::event)
-else()
-  warden_plugin(net-proxy LIBRARIES dep::event dep::seccomp)
+warden_plugin(net-proxy LIBRARIES dep::event)
+if(NOT WIN32)
+  warden_filter(warden-net-proxy proxy_filter posix/filter/rules.c)
 endif()

@@ -1,6 +1,7 @@
 /* From nothing to a sandbox that is built and checked, with the command held back. */
 #include <fcntl.h>
 #include <linux/close_range.h>
+#include <linux/filter.h>
 #include <linux/nsfs.h>
 #include <poll.h>
 #include <sched.h>
@@ -16,9 +17,11 @@
 #include "plugins/fs-bwrap/init/protocol.h"
 #include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/launch/diagnose.h"
-#include "plugins/fs-bwrap/launch/filter.h"
 #include "plugins/fs-bwrap/launch/launch.h"
 #include "plugins/fs-bwrap/plan/route.h"
+
+/* Compiled from filter/rules.c. */
+extern const struct sock_fprog sandbox_filter;
 
 enum {
     PATIENCE_SECONDS = 30
@@ -181,9 +184,10 @@ int launch_send_command(struct launch *launch, const struct list *environment,
     cleanup_buffer struct buffer file = {0};
     pthread_sigmask(SIG_SETMASK, NULL, &setup.blocked);
     buffer_add(&file, &setup, sizeof setup);
-    if (check_streams(error) < 0 || filter_build(&file, error) < 0)
+    if (check_streams(error) < 0)
         return -1;
-    setup.filter_bytes = (uint32_t)(file.length - sizeof setup);
+    setup.filter_bytes = sandbox_filter.len * sizeof *sandbox_filter.filter;
+    buffer_add(&file, sandbox_filter.filter, setup.filter_bytes);
     setup.observer_bytes = (uint32_t)observer->length;
     buffer_add(&file, buffer_string(observer), observer->length);
     add_strings(&file, (const char *[]){run->directory, launch->program, NULL});
