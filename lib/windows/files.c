@@ -158,8 +158,11 @@ int os_rename(const char *from, const char *to)
     cleanup_free wchar_t *wide_to = win_wide_path(to);
     if (!wide_from || !wide_to)
         return -1;
+    /* The last resort takes two steps: it moves the open file aside first. */
     return checked(rename_over_open_file(from, wide_to) ||
-                   MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING));
+                   MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING) ||
+                   (GetLastError() == ERROR_ACCESS_DENIED &&
+                    ReplaceFileW(wide_to, wide_from, NULL, 0, NULL, NULL)));
 }
 
 int os_remove(const char *path)

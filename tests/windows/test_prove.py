@@ -1,0 +1,27 @@
+"""`warden prove` over the fakes, which enforce nothing on files: it must not be fooled."""
+
+import json
+import struct
+
+
+def test_prove_tells_what_holds_from_what_does_not(machine):
+    result = machine.warden(*machine.faked("prove"), program="bin/warden-faked.exe")
+    assert result.returncode == 1
+    summary = json.loads(next(machine.project.glob("evidence/windows/*/summary.json")).read_text())
+    results = {step["name"]: step["result"] for step in summary["steps"]}
+    assert [name for name in results if results[name] != "passed"] == [
+        "read_secret",
+        "read_unlisted",
+    ]
+    assert (len(results), len(summary["scenarios"])) == (8, 5)
+
+    attempts = {a["name"]: a["result"] for s in summary["scenarios"] for a in s["attempts"]}
+    assert attempts["a detached child outlives the run"] == attempts["a GitHub token"] == "passed"
+    assert attempts["a hard link that it makes"] == attempts["a device path, \\\\.\\"] == "failed"
+
+    code, data = machine.calls("DeviceIoControl")[0].split()[1:]
+    data = bytes.fromhex(data)
+    tag, length, _, start, size = struct.unpack_from("<IHHHH", data)
+    target = data[16 + start : 16 + start + size].decode("utf-16-le")
+    assert (code, tag, length) == ("0x900a4", 0xA0000003, len(data) - 8)
+    assert target.startswith("\\??\\C:\\") and target.endswith("\\home\\documents")
