@@ -105,9 +105,9 @@ static int read_scalar(struct reader *reader, const yaml_event_t *event, struct 
     return 0;
 }
 
-static bool has_key(const struct node *map, const char *key)
+static bool has_key(const struct node *map, size_t end, const char *key)
 {
-    for (size_t i = 0; i < map->children.count; i += 2)
+    for (size_t i = 0; i < end; i += 2)
         if (text_equal(((struct node *)map->children.items[i])->text, key))
             return true;
     return false;
@@ -127,8 +127,9 @@ static int merge(struct node *map)
             continue;
         list_remove(&map->children, i);
         list_remove(&map->children, i);
+        size_t own = map->children.count; /* a key that the anchor repeats stays a repeat */
         for (void **pair = from->children.items; pair && *pair; pair += 2)
-            if (!has_key(map, ((struct node *)pair[0])->text) &&
+            if (!has_key(map, own, ((struct node *)pair[0])->text) &&
                 (list_push(&map->children, pair[0]) < 0 || list_push(&map->children, pair[1]) < 0))
                 return -1;
         break;

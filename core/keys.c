@@ -32,6 +32,8 @@ static int check_path(struct entry *entry, struct error *error)
         return error_set(error, "a path cannot be empty");
     if (strlen(text) > LONGEST_PATH)
         return error_set(error, "a path has at most %d bytes", LONGEST_PATH);
+    if (text[0] == '!')
+        return error_set(error, "\"%s\": ! excludes nothing; filesystem.deny hides a path", text);
     if (text[0] == '$' || text_match("%*%*", text, false))
         return error_set(error, "\"%s\": variables are not expanded; write ~ for the home", text);
     if (text[0] == '~' && text[1] && !strchr(os_separators, text[1]))
@@ -57,11 +59,9 @@ static int check_grant(struct entry *entry, struct error *error)
     return 0;
 }
 
-static int check_deny(struct entry *entry, struct error *error)
+/* Cleaned like any path, so that a final slash does no harm. */
+static int check_anywhere(struct entry *entry, struct error *error)
 {
-    if (!text_after(entry->text, "**/"))
-        return check_path(entry, error);
-    /* Cleaned like any path, for "**" + "/secrets/" to mean what it says. */
     cleanup_free char *root = path_clean(entry->base, "/");
     cleanup_free char *clean = root ? path_clean(root, entry->text) : NULL;
     entry->value = clean ? strdup(path_below(root, clean)) : NULL;
@@ -70,12 +70,41 @@ static int check_deny(struct entry *entry, struct error *error)
     return entry->value ? 0 : error_memory(error);
 }
 
+/* A mistaken grant shows at once, but a mistaken denial would hide nothing and say nothing. */
+static int check_deny(struct entry *entry, struct error *error)
+{
+    static const char several[] = "looks like several paths; make each an entry of a list";
+    static const char unknown[] = "has a pattern that is not known; only *, ? and ** match";
+    static const char *const mistakes[][2] = {
+        {"*${*", "has a variable, which is not expanded"},
+        {"*{*,*}*", unknown},
+        {"*[*]*", unknown},
+        {"*, *", several},
+        {"*,.*", several},
+        {"*\n*", several},
+        {"* - *", several},
+        {"* .*", several},
+        {"* ~*", several},
+        {"* /*", several},
+    };
+    struct os_status status;
+    if ((text_after(entry->text, "**/") ? check_anywhere : check_path)(entry, error) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT(mistakes); i++)
+        if (text_match(mistakes[i][0], entry->text, false) && os_stat(entry->value, &status) < 0)
+            return error_set(error, "\"%s\" %s (if it is the name, write ? for the odd character)",
+                             entry->text, mistakes[i][1]);
+    return 0;
+}
+
 static int check_variable_name(struct entry *entry, struct error *error)
 {
     int length = (int)strcspn(entry->text, "=");
     if (entry->text[length])
         return error_set(error, "give the name alone, \"%.*s\"; env.set gives a variable a value",
                          length, entry->text);
+    if (entry->text[0] == '!')
+        return error_set(error, "\"%s\": ! excludes nothing; list only what may pass", entry->text);
     if (length == 0 || strpbrk(entry->text, "$, \t\n"))
         return error_set(error, "\"%s\" is not a variable's name; list each name by itself, no $",
                          entry->text);
@@ -167,7 +196,7 @@ int key_store(const struct key *key, struct policy *policy, struct entry entry, 
     if (entry.is_void)
         return 0;
     struct rules *rules = key->flags & KEY_SETTING ? &policy->settings : &policy->rules;
-    if (rules->all.count > POLICY_MAX_RULES)
+    if (rules->all.count > POLICY_MAX_RULES && report->count > 0)
         return -1;
     struct rule *rule = rules_add(rules, (struct warden_rule){.key = key->name,
                                                               .value = value ? value : entry.text,

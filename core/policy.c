@@ -88,6 +88,8 @@ static void read_variable(struct walk *walk, const char *parent, const struct no
     cleanup_free char *text = text_format("%s=%s", name->text, value->text);
     if (strchr(name->text, '='))
         complain(walk, name, "%s: write \"NAME: value\", without =", parent);
+    else if (value->kind == NODE_NULL && strpbrk(name->text, ": "))
+        complain(walk, name, "%s: write \"NAME: value\", with a space after the colon", parent);
     else if (value->kind == NODE_LIST || value->kind == NODE_MAP)
         complain(walk, value, "%s: the value of %s needs quotes", parent, name->text);
     else if (!text)
@@ -105,7 +107,11 @@ static void read_option(struct walk *walk, const char *parent, const struct node
         complain(walk, key, name ? "this option's name is too long" : "out of memory");
         return;
     }
-    if (value->kind == NODE_MAP || value->kind == NODE_NULL) {
+    if (value->kind == NODE_NULL) {
+        complain(walk, key, "%s has no value", name);
+        return;
+    }
+    if (value->kind == NODE_MAP) {
         visit_map(walk, name, value, read_option);
         return;
     }
@@ -196,11 +202,13 @@ static void suggest_key(struct walk *walk, const char *parent, const struct node
 }
 
 /* `command: node server.js` would otherwise fail later, as a program that is not found. */
-static bool is_unsplit_command(const struct key *key, const struct node *value)
+static bool is_unsplit_command(const char *base, const struct key *key, const struct node *value)
 {
     struct os_status status;
-    return text_equal(key->name, "command") && strchr(value->text, ' ') &&
-           os_stat(value->text, &status) < 0;
+    if (!text_equal(key->name, "command") || !strchr(value->text, ' '))
+        return false;
+    cleanup_free char *program = path_clean(base, value->text);
+    return !program || os_stat(program, &status) < 0;
 }
 
 static void read_key(struct walk *walk, const char *parent, const struct node *word,
@@ -217,7 +225,7 @@ static void read_key(struct walk *walk, const char *parent, const struct node *w
         suggest_key(walk, parent, word);
     else if (!table_add(&walk->policy->written, name, 1))
         complain(walk, word, "out of memory");
-    else if (is_unsplit_command(key, value))
+    else if (is_unsplit_command(walk->policy->directory, key, value))
         complain(walk, value, "command: no shell splits it; write a list, as in [node, server.js]");
     else if (key->shape == SHAPE_SECTION || key->shape == SHAPE_VARIABLES)
         visit_map(walk, name, value, key->shape == SHAPE_SECTION ? read_key : read_variable);

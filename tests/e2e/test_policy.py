@@ -57,6 +57,18 @@ REFUSED = {
     'filesystem: {read: ["a\\0b"]}': "NUL",
     'filesystem: {read: ["C:\\Users"]}': "single quotes",
     "filesystem: {deny: ['**/../x']}": ".. cannot follow **",
+    "filesystem: {<<: {deny: [a], deny: [b]}}": 'repeated key "deny"',
+    "filesystem:\n  deny: a.pem, b.pem": "looks like several paths",
+    "filesystem:\n  deny:\n    ./a\n    ./b": "looks like several paths",
+    "filesystem:\n  deny:\n  - a\n    - b": "looks like several paths",
+    "filesystem:\n  deny: |\n    a\n    b": "looks like several paths",
+    "filesystem: {deny: ['**/*.{pem,key}']}": "only *, ? and ** match",
+    "filesystem: {deny: ['key[12].pem']}": "only *, ? and ** match",
+    "filesystem: {deny: ['/home/${USER}/x']}": "not expanded",
+    "filesystem: {read: [., '!private']}": "! excludes nothing",
+    "env: {allow: ['*', '!TOKEN']}": "! excludes nothing",
+    "env: {set: {TOKEN:hunter2}}": "a space after the colon",
+    "audit: {sinks: [{plugin: audit-jsonl, options: {path: }}]}": "options.path has no value",
     "filesystem: [./x]": "filesystem must be a map",
     "network: {allow: [[a, b]]}": "expected a single value",
     "network: {allow: [bücher.example]}": "xn--",
@@ -134,6 +146,20 @@ def test_mistakes_are_named_and_nothing_runs(box, policy):
     assert "policy.yaml:" in result.stderr
     assert "hunter2" not in result.stderr
     assert result.stderr.endswith("warden: refusing to run: the command was not started\n")
+
+
+@pytest.mark.parametrize("rule", ["a, b [1]", "a? b ?1]"])
+def test_an_oddly_named_file_can_be_denied(box, rule):
+    name = box.write("a, b [1]", "private")
+    assert box.run({"filesystem": {"read": ["."]}}, "cat", name).stdout == "private"
+    result = box.run({"filesystem": {"read": ["."], "deny": [rule]}}, "cat", name)
+    assert (result.returncode, result.stdout) == (1, "")
+
+
+def test_a_program_with_a_space_is_found_from_the_policy(box):
+    box.write("my server", "#!/bin/sh\necho found", mode=0o755)
+    policy = box.policy({"command": "./my server"})
+    assert box.warden("run", "--policy", policy, cwd="/").stdout == "found\n"
 
 
 def test_a_refusal_is_recorded(box):
