@@ -44,6 +44,19 @@ static const char *const name_patterns[] = {
     "*_session",
     "*_jwt",
     "*_creds",
+    "sshpass",
+    "pgpass",
+    "*dbpass",
+    "*dbpwd",
+    "*api?tokens",
+    "*access?tokens",
+    "*auth?tokens",
+    "*licen?ekey",
+    "*signingkey",
+    "*mnemonic*",
+    "*seed?phrase*",
+    "*_salt",
+    "*_pin",
     NULL,
 };
 
@@ -117,12 +130,17 @@ static const char *scan_authority(struct scan *scan, const char *text)
     return hide(scan, keep(scan, text, user + 1), end - user - 2);
 }
 
-/* After a name: the value of `name=value`, `name: value`, `"name": "value"` or `Bearer value`. */
-static const char *scan_value(struct scan *scan, const char *text, bool is_scheme)
+static bool is_value_flag(const char *word)
+{
+    return word[0] == '-' && !text_after(word, "--no-");
+}
+
+/* After a name: the value of `name=value`, `name: value`, `"name": "value"` or `--name value`. */
+static const char *scan_value(struct scan *scan, const char *text, bool needs_no_sign)
 {
     size_t gap = strspn(text, "\"'=: ");
     bool assigns = memchr(text, '=', gap) || (memchr(text, ':', gap) && text[gap] != '/');
-    if (gap == 0 || !text[gap] || !(assigns || is_scheme))
+    if (gap == 0 || !text[gap] || !(assigns || (needs_no_sign && !text_after(text + gap, "--"))))
         return text;
     text = keep(scan, text, gap);
     return hide(scan, text, strchr("\"'", text[-1]) ? strcspn(text, "\"'") : strlen(text));
@@ -139,7 +157,8 @@ static const char *scan_word(struct scan *scan, const char *text)
     if (text_after(rest, "://"))
         return scan_authority(scan, keep(scan, rest, 3));
     if (is_secret_name(text, length))
-        return scan_value(scan, rest, text_match_until("bearer", text, ' ', true));
+        return scan_value(scan, rest,
+                          is_value_flag(text) || text_match_until("bearer", text, ' ', true));
     return rest;
 }
 
@@ -159,8 +178,8 @@ bool credential_in_text(const char *text)
 /* Whether the argument after this one is a credential, as after --token. */
 static bool announces_secret(const char *argument)
 {
-    return argument[0] == '-' && argument[strspn(argument, WORD)] == '\0' &&
-           !text_after(argument, "--no-") && credential_in_name(argument);
+    return is_value_flag(argument) && argument[strspn(argument, WORD)] == '\0' &&
+           credential_in_name(argument);
 }
 
 static bool is_whole_secret(const char *const *command, size_t index)

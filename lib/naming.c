@@ -16,6 +16,11 @@ static const char *const launchers[] = {"node", "nodejs", "npx",  "bun",    "bun
 static const char *const bland[] = {"index", "main", "__main__", "cli", "dist", "build",
                                     "src",   "lib",  "bin",      "",    NULL};
 static const char *const subcommands[] = {"run", "tool", NULL};
+/* Flags whose value is something else than what is run. */
+static const char *const valued[] = {
+    "--find-links", "--from",    "--with",    "--python", "--index",  "--index-url",
+    "--registry",   "--package", "--require", "--import", "--loader", "--extra-index-url",
+    "--env-file",   "--config",  "--spec",    "-r",       "-cp",      NULL};
 static const char *const inline_code[] = {"-c", "-e", "-p", "--eval", "--print", NULL};
 
 /* The last telling component of a path, without its suffix or version; "" if there is none. */
@@ -43,7 +48,8 @@ char *naming_of_command(const char *const *command)
         const char *const words[] = {command[i - 1], command[i], NULL};
         if (text_among(command[i], inline_code) || credential_in_command(words))
             break;
-        if (command[i][0] == '-' || text_among(command[i], subcommands))
+        if (command[i][0] == '-' || text_among(command[i], subcommands) ||
+            text_among(command[i - 1], valued))
             continue;
         find_stem(command[i], script);
         break;

@@ -114,10 +114,12 @@ void quote_shell(struct buffer *out, const char *text)
         return;
     }
     if (is_printable(text)) {
+        /* In fish, a backslash inside the quotes would take the next quote for text. */
+        const char *outside = strchr(text, '\'') || text_ends(text, "\\") ? "'\\" : "'";
         buffer_char(out, '\'');
         for (; *text; text++)
-            if (*text == '\'')
-                buffer_text(out, "'\\''");
+            if (strchr(outside, *text))
+                buffer_printf(out, "'\\%c'", *text);
             else
                 buffer_char(out, *text);
     } else {

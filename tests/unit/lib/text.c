@@ -25,6 +25,8 @@ static void untrusted_text_stays_text(void **state)
     expect_quoted(quote_shell, "", "''");
     expect_quoted(quote_shell, "it's $(x)", "'it'\\''s $(x)'");
     expect_quoted(quote_shell, "a\n'", "$'a\\x0a\\x27'");
+    expect_quoted(quote_shell, "a\\b", "'a\\b'");
+    expect_quoted(quote_shell, "\\';x", "''\\\\''\\'';x'");
     expect_quoted(quote_yaml, "~/notes", "~/notes");
     static const char *const special[] = {"~", "No", "1.5", ".5", "-x", "a: b", "*.x", "a,b", ""};
     for (size_t i = 0; i < COUNT(special); i++) {
@@ -81,6 +83,9 @@ static void credentials_are_masked(void **state)
         {"--token", "abc", "***"},
         {"--apiKey", "abc", "***"},
         {"x", "--password=two words", "--password=***"},
+        {"-c", "server --api-key abc", "server --api-key ***"},
+        {"-c", "server --token 'a b' -v", "server --token '***' -v"},
+        {"-e", "SSHPASS=abc", "SSHPASS=***"},
         {"-e", "GITHUB_TOKEN=abc", "GITHUB_TOKEN=***"},
         {"--header", "Authorization: Bearer abc", "Authorization: ***"},
         {"x", "{\"apiKey\": \"abc\", \"a\": 1}", "{\"apiKey\": \"***\", \"a\": 1}"},
@@ -108,6 +113,7 @@ static void ordinary_arguments_are_kept(void **state)
                                    "/srv/secrets/readme",
                                    "--no-auth",
                                    "server.js",
+                                   "server --auth --no-auth x",
                                    NULL};
     cleanup_list struct list masked = {0};
     assert_false(credential_in_command(command));
@@ -123,12 +129,13 @@ static void ordinary_arguments_are_kept(void **state)
 static void servers_are_named_for_what_they_run(void **state)
 {
     (void)state;
-    static const char *const cases[][5] = {
+    static const char *const cases[][6] = {
         {"cat", "/bin/cat", "notes.txt"},
         {"server", "node", "server.js"},
         {"server-memory", "node", "/x/server-memory/dist/index.js"},
         {"server-github", "npx", "-y", "@modelcontextprotocol/server-github@1.0"},
         {"mcp_server_time", "python3.11", "-m", "mcp_server_time"},
+        {"hi", "uvx", "--find-links", "wheels", "hi"},
         {"sh", "sh", "-c", "echo hello"},
         {"node", "node", "index.js", "/home/x/data"},
         {"command"},
