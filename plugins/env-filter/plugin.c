@@ -43,19 +43,22 @@ static bool is_bundle(const char *path)
 }
 
 /* Only a bundle or a directory of certificates: the variable must not become a way to grant. */
-static bool names_certificates(const char *name, const char *value)
+static bool holds_certificates(const char *name, const char *path)
 {
+    enum {
+        HASH_DIGITS = 8
+    };
     struct os_status status;
-    if (!text_among(name, certificate_variables) || !path_is_absolute(value) ||
-        os_stat(value, &status) < 0)
+    if (os_stat(path, &status) < 0)
         return false;
     if (!text_ends(name, "_DIR"))
-        return status.kind == OS_FILE && is_bundle(value);
+        return status.kind == OS_FILE && is_bundle(path);
     cleanup_list struct list names = {0};
-    if (os_list_directory(value, &names) < 0)
+    if (os_list_directory(path, &names) < 0)
         return false;
     for (const char *const *entry = list_strings(&names); *entry; entry++)
-        if (text_match("????????.0", *entry, false))
+        if (strspn(*entry, "0123456789abcdef") == HASH_DIGITS &&
+            text_equal(*entry + HASH_DIGITS, ".0"))
             return true;
     return false;
 }
@@ -69,12 +72,15 @@ static int add_variable(struct filter *filter, const char *entry, uint32_t rank)
         return plugin_error(host, NULL, "out of memory");
     if (plugin_add_variable(host, &filter->owned, name, value, rank) < 0)
         return WARDEN_ERROR;
-    if (!names_certificates(name, value))
+    if (!text_among(name, certificate_variables) || !path_is_absolute(value))
         return WARDEN_OK;
     cleanup_free char *path = path_clean(value, value);
     cleanup_free char *reason = text_format("the certificates that %s names", name);
     if (!path || !reason)
         return plugin_error(host, NULL, "out of memory");
+    /* The clean path is the one granted, and after a link ".." can make it another file. */
+    if (!holds_certificates(name, path))
+        return WARDEN_OK;
     return plugin_add_path(host, &filter->owned, path, WARDEN_PATH_READ, reason);
 }
 
