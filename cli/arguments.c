@@ -84,9 +84,11 @@ static int read_words(struct arguments *arguments, const char *const *words, str
     bool flags_allowed = true;
     for (int used = 1; *words; words += used) {
         used = 1;
-        if (flags_allowed && text_equal(*words, "--"))
+        if (flags_allowed && text_equal(*words, "--")) {
             flags_allowed = false;
-        else if (flags_allowed && asks_for_help(*words))
+            continue;
+        }
+        if (flags_allowed && asks_for_help(*words))
             return WANTS_HELP;
         else if (flags_allowed && (*words)[0] == '-' && (*words)[1])
             used = read_flag(arguments, words, error);

@@ -1,7 +1,6 @@
 /* `warden check`. */
 #include "cli/inspection.h"
 
-#include "lib/credential.h"
 #include "lib/quote.h"
 #include "lib/text.h"
 
@@ -92,7 +91,6 @@ static void add_json(struct buffer *out, const struct inspection *inspection,
 static int check(const struct arguments *arguments)
 {
     cleanup_inspection struct inspection inspection = {0};
-    cleanup_list struct list command = {0};
     struct buffer out = {0};
     const char *path = argument(arguments, "policy");
     if (!path)
@@ -101,15 +99,14 @@ static int check(const struct arguments *arguments)
     bool valid = inspection_plan(&inspection, arguments->operands,
                                  argument_list(arguments, "plugin-dir")) == 0 &&
                  inspection_ask(&inspection, WARDEN_ASK_GRANTS) == 0;
-    if (valid)
-        out.failed =
-            credential_mask_command(session_details(inspection.session)->command, &command) < 0;
+    const char *const *command =
+        valid ? session_masked_command(inspection.session) : (const char *const[]){NULL};
     if (argument(arguments, "json")) {
-        add_json(&out, &inspection, list_strings(&command));
+        add_json(&out, &inspection, command);
         return print_buffer(&out) || !valid;
     }
     if (valid)
-        add_text(&out, &inspection, path, list_strings(&command));
+        add_text(&out, &inspection, path, command);
     int status = print_buffer(&out) || !valid;
     for (const char *const *notice = list_strings(&inspection.notices); *notice; notice++)
         say("warning: %s", *notice);

@@ -86,16 +86,11 @@ static int deliver(struct bus_sink *sink, uint64_t seq, struct buffer *json, con
         continue;
     if (size < 0 || record_decode(&record, message, sink->bus->run, seq, json) < 0)
         *cause = "out of memory";
-    if (*cause || sink->client.plugin->record(sink->client.state, &record) != WARDEN_OK)
+    if (*cause || sink->client.record(sink->client.context, &record) < 0)
         size = -1;
     if (message)
         nn_freemsg(message);
     return size;
-}
-
-static int flush(const struct bus_client *client)
-{
-    return !client->plugin->flush || client->plugin->flush(client->state) == WARDEN_OK ? 0 : -1;
 }
 
 static void *serve_sink(void *context)
@@ -114,7 +109,8 @@ static void *serve_sink(void *context)
         bool has_record = sink->backlog > 0;
         sink->calling = true;
         pthread_mutex_unlock(&bus->lock);
-        int size = has_record ? deliver(sink, ++seq, &json, &cause) : flush(&sink->client);
+        int size = has_record ? deliver(sink, ++seq, &json, &cause)
+                              : sink->client.flush(sink->client.context);
         pthread_mutex_lock(&bus->lock);
         sink->calling = false;
         if (size < 0)

@@ -13,8 +13,9 @@ struct bus;
 struct bus_sink;
 
 struct bus_client {
-    const struct warden_plugin *plugin;
-    void *state;
+    /* On the sink's own thread. */
+    int (*record)(void *context, const struct warden_record *record);
+    int (*flush)(void *context);
     bool required;
     bool detailed;
     /* The sink gets no more records. `cause` is NULL if its own callback failed. Any thread. */

@@ -26,6 +26,18 @@ static int add_implied_rules(struct session *session)
     return 0;
 }
 
+static int sink_record(void *context, const struct warden_record *record)
+{
+    struct instance *instance = context;
+    instance_settle(instance, instance->module.plugin.record(instance->state, record), "record");
+    return instance->has_failed ? -1 : 0;
+}
+
+static int sink_flush(void *context)
+{
+    return compose_call(context, PHASE(flush)) == WARDEN_OK ? 0 : -1;
+}
+
 static void on_sink_lost(void *context, const char *cause)
 {
     struct instance *instance = context;
@@ -59,8 +71,8 @@ static int start(struct instance *instance)
     instance->is_open = result == WARDEN_OK || instance->state;
     if (result != WARDEN_OK || !instance->choice || !session->bus)
         return result;
-    struct bus_client client = {.plugin = &instance->module.plugin,
-                                .state = instance->state,
+    struct bus_client client = {.record = sink_record,
+                                .flush = sink_flush,
                                 .required = instance->choice->required,
                                 .detailed = instance->choice->detailed,
                                 .lost = on_sink_lost,
@@ -167,10 +179,9 @@ int compose_call(struct instance *instance, size_t offset, const char *name)
     if (instance->has_failed)
         return WARDEN_ERROR;
     int result = callback ? callback(instance->state) : WARDEN_OK;
-    if (instance == session->spawner && !session->has_failed && result == WARDEN_NOT_FOUND)
-        session->refusal = EXIT_NOT_FOUND;
-    if (instance == session->spawner && !session->has_failed && result == WARDEN_NOT_EXECUTABLE)
-        session->refusal = EXIT_NOT_EXECUTABLE;
+    bool blames_command = result == WARDEN_NOT_FOUND || result == WARDEN_NOT_EXECUTABLE;
+    if (blames_command && instance->module.plugin.spawn && !session->has_failed)
+        session->refusal = result == WARDEN_NOT_FOUND ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
     instance_settle(instance, result, name);
     return result;
 }

@@ -31,11 +31,10 @@ int session_emit(struct session *session, struct warden_event event)
     event.reason = event.reason ? event.reason : "";
     if (!event.type || !event.action)
         return session_fail(session, NULL, "a plugin reported an event without a type or action");
-    if (session->request.listen) {
-        pthread_mutex_lock(&session->lock);
+    pthread_mutex_lock(&session->lock);
+    if (session->request.listen)
         session->request.listen(session->request.context, &event);
-        pthread_mutex_unlock(&session->lock);
-    }
+    pthread_mutex_unlock(&session->lock);
     if (!session->bus || bus_publish(session->bus, &event) == 0)
         return WARDEN_OK;
     return session->has_failed ? WARDEN_ERROR
@@ -49,7 +48,7 @@ static void host_notice(const struct warden_host *host, const struct warden_rule
     struct error notice;
     error_format(&notice, 0, "%s%s%s", rule ? rule->origin : "", rule ? ": " : "", message);
     if (!session->request.notice) {
-        say("%s", notice.message);
+        herald_say(&session->herald, notice.message);
         return;
     }
     pthread_mutex_lock(&session->lock);
@@ -57,28 +56,30 @@ static void host_notice(const struct warden_host *host, const struct warden_rule
     pthread_mutex_unlock(&session->lock);
 }
 
+/* A message may quote the command's first word, and that may be a TOKEN=value meant for a shell. */
 static int host_error(const struct warden_host *host, const struct warden_rule *rule,
                       const char *message)
 {
     struct instance *instance = instance_of(host);
-    pthread_mutex_lock(&instance->session->lock);
-    report_add(&instance->problems, rule ? rule->origin : instance->name->value, "%s", message);
-    pthread_mutex_unlock(&instance->session->lock);
+    struct session *session = instance->session;
+    const char *origin = rule ? rule->origin : instance->name->value;
+    const char *masked = list_strings(&session->masked_command)[0];
+    const char *word = masked ? strstr(message, session->run.command[0]) : NULL;
+    pthread_mutex_lock(&session->lock);
+    if (word)
+        report_add(&instance->problems, origin, "%.*s%s%s", (int)(word - message), message, masked,
+                   word + strlen(session->run.command[0]));
+    else
+        report_add(&instance->problems, origin, "%s", message);
+    pthread_mutex_unlock(&session->lock);
     return WARDEN_ERROR;
 }
 
-static void tell_failure(struct instance *instance, const char *problems)
+static void tell_drop(struct instance *instance, const char *problems)
 {
-    bool required = instance_is_required(instance);
     const char *name = instance->name->value;
     struct error summary;
     error_format(&summary, 0, "%.*s", (int)strcspn(problems, "\n"), problems);
-    for (const char *line = problems; required && *line; line = strchr(line, '\n') + 1)
-        session_fail(instance->session, NULL, "%.*s", (int)strcspn(line, "\n"), line);
-    if (instance->sink)
-        bus_drop(instance->session->bus, instance->sink);
-    if (required)
-        return;
     session_emit(instance->session, (struct warden_event){.type = "plugin",
                                                           .action = "drop",
                                                           .resource = name,
@@ -87,19 +88,34 @@ static void tell_failure(struct instance *instance, const char *problems)
     host_notice(&instance->host, NULL, summary.message);
 }
 
-/* A plugin that names a problem has failed, whatever it returns. */
+/*
+ * A plugin that names a problem has failed, whatever it returns. The session fails first: whoever
+ * passes over a required plugin because it has failed must not go on to release the command.
+ */
 int instance_settle(struct instance *instance, int result, const char *callback)
 {
     struct session *session = instance->session;
+    bool required = instance_is_required(instance);
     pthread_mutex_lock(&session->lock);
     cleanup_report struct report problems = instance->problems;
     instance->problems = (struct report){0};
-    pthread_mutex_unlock(&session->lock);
     if (result != WARDEN_OK && problems.count == 0)
         report_add(&problems, instance->name->value, "`%s` failed and gave no reason", callback);
-    if (problems.count > 0 && !atomic_exchange(&instance->has_failed, true))
-        tell_failure(instance, report_text(&problems));
-    return instance->has_failed && instance_is_required(instance) ? -1 : 0;
+    bool fails_now = problems.count > 0 && !instance->has_failed;
+    if (fails_now && required) {
+        for (const char *line = report_text(&problems); *line; line = strchr(line, '\n') + 1)
+            report_add(session->request.report, NULL, "%.*s", (int)strcspn(line, "\n"), line);
+        session->has_failed = true;
+        loop_wake(session->loop);
+    }
+    if (fails_now)
+        instance->has_failed = true;
+    pthread_mutex_unlock(&session->lock);
+    if (fails_now && instance->sink)
+        bus_drop(session->bus, instance->sink);
+    if (fails_now && !required)
+        tell_drop(instance, report_text(&problems));
+    return instance->has_failed && required ? -1 : 0;
 }
 
 static void host_fail(const struct warden_host *host, const char *message)

@@ -2,6 +2,7 @@
 #include "core/state.h"
 
 #include "core/platform.h"
+#include "lib/credential.h"
 #include "lib/naming.h"
 #include "lib/os.h"
 #include "lib/path.h"
@@ -48,6 +49,8 @@ static void describe_run(struct session *session)
     struct warden_run *run = &session->run;
     const struct rule *name = rules_get(&session->request.policy->settings, "name", 0);
     choose_command(session);
+    if (credential_mask_command(run->command, &session->masked_command) < 0)
+        session_fail(session, NULL, "out of memory");
     run->id = own(session, new_run_id(), "a run id");
     run->server = name ? name->api.value : own(session, naming_of_command(run->command), "a name");
     run->environment = os_environment();
@@ -133,6 +136,7 @@ struct session *session_new(const struct request *request, bool dry,
         .run.size = sizeof session->run,
         .run.flags = (dry ? WARDEN_RUN_DRY : 0) | (request->trace ? WARDEN_RUN_TRACE : 0),
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .herald.lock = PTHREAD_MUTEX_INITIALIZER,
         .refusal = EXIT_REFUSED,
     };
     set_up(session, receive);
@@ -147,6 +151,11 @@ struct session *session_open(const struct request *request)
 const struct warden_run *session_details(const struct session *session)
 {
     return &session->run;
+}
+
+const char *const *session_masked_command(const struct session *session)
+{
+    return list_strings(&session->masked_command);
 }
 
 static void close_instance(struct instance *instance)
@@ -189,6 +198,7 @@ void session_free(struct session *session)
     loop_free(session->loop);
     list_free(&session->instances);
     list_release(&session->command);
+    list_free(&session->masked_command);
     list_free(&session->owned);
     install_free(&session->install);
     pthread_mutex_destroy(&session->lock);

@@ -33,6 +33,7 @@ struct request {
  * Runs the command confined, and returns Warden's exit status. It refuses if `report` is not
  * empty, and prints and records any refusal. `*started` says whether the command was released.
  * Once it has been, this process has given up its stdin and stdout, and cannot start programs.
+ * Afterwards the policy is good only for policy_free().
  */
 int session_run(const struct request *request, bool *started);
 
@@ -45,6 +46,8 @@ int session_plan(struct session *session) MUST_CHECK;
 /* Asks each open plugin; the answers go to `listen`. `question.size` need not be set. */
 int session_ask(struct session *session, struct warden_question question) MUST_CHECK;
 const struct warden_run *session_details(const struct session *session);
+/* The command as it may be shown: with "***" in place of each credential. */
+const char *const *session_masked_command(const struct session *session);
 void session_close(struct session *session);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "core/bus.h"
+#include "core/herald.h"
 #include "core/install.h"
 #include "core/loader.h"
 #include "core/loop.h"
@@ -19,7 +20,7 @@ struct instance {
     struct sink_choice *choice;     /* NULL unless it is a sink */
     struct module module;
     void *state;
-    struct bus_sink *sink;
+    struct bus_sink *_Atomic sink;
     struct report problems; /* from host->error(), not yet told */
     bool is_open;
     atomic_bool has_failed;
@@ -35,8 +36,9 @@ struct session {
     struct request request;
     struct install install;
     struct warden_run run;
-    struct list owned;     /* strings and items that `run` and `offers` point to */
-    struct list command;   /* when it comes from the policy */
+    struct list owned;   /* strings and items that `run` and `offers` point to */
+    struct list command; /* when it comes from the policy */
+    struct list masked_command;
     struct list instances; /* sinks, then enforcers, then the spawner */
     struct instance *spawner;
     struct table offers; /* by type, a struct list of struct offer */
@@ -45,6 +47,7 @@ struct session {
     pthread_mutex_t lock;   /* guards the reports and the calls of the request's callbacks */
     atomic_bool has_failed; /* the run must not start, or go on */
     int refusal;            /* the exit status for that */
+    struct herald herald;
     bool is_wound_down;
     bool has_exited;
     int status;

@@ -2,7 +2,6 @@
 #include "core/state.h"
 
 #include "core/platform.h"
-#include "lib/credential.h"
 #include "lib/os.h"
 #include "lib/text.h"
 
@@ -12,7 +11,6 @@ enum {
 
 struct launch {
     struct session *session;
-    struct list command; /* with credentials masked */
     const struct rule *timeout;
     struct warden_watch *timer;
     int64_t start_time;
@@ -59,7 +57,8 @@ static void on_timeout(void *context)
                                                 .action = "timeout",
                                                 .resource = "timeout_s",
                                                 .reason = reason.message});
-    say("stopping the command: it %s", reason.message);
+    error_prefix(&reason, "stopping the command");
+    herald_say(&session->herald, reason.message);
 }
 
 static int start_timeout(struct launch *launch)
@@ -77,8 +76,9 @@ static int start_timeout(struct launch *launch)
 static int emit_opening(struct launch *launch, const char *action, uint32_t flags, const char *why)
 {
     const struct warden_run *run = &launch->session->run;
+    const char *const *command = session_masked_command(launch->session);
     const struct warden_field fields[] = {
-        {.name = "command", .type = WARDEN_FIELD_LIST, .list = list_strings(&launch->command)},
+        {.name = "command", .type = WARDEN_FIELD_LIST, .list = command},
         {.name = "directory", .text = run->directory},
         {.name = "policy", .text = run->policy_path},
         {.name = "version", .text = run->version},
@@ -89,18 +89,15 @@ static int emit_opening(struct launch *launch, const char *action, uint32_t flag
                             .flags = flags,
                             .type = "run",
                             .action = action,
-                            .resource = list_strings(&launch->command)[0],
+                            .resource = command[0],
                             .reason = why,
                             .fields = fields,
                             .field_count = COUNT(fields) - !(run->flags & WARDEN_RUN_TRACE),
                         });
 }
 
-static int plan(struct launch *launch)
+static int plan(struct session *session)
 {
-    struct session *session = launch->session;
-    if (credential_mask_command(session->run.command, &launch->command) < 0)
-        return session_fail(session, NULL, "out of memory");
     if (session->run.command[0])
         return session_plan(session);
     if (session->has_failed)
@@ -113,10 +110,11 @@ static int start(struct launch *launch)
 {
     struct session *session = launch->session;
     struct error error;
-    if (plan(launch) < 0 || compose_phase(session, PHASE(prepare)) < 0)
+    if (plan(session) < 0 || compose_phase(session, PHASE(prepare)) < 0)
         return -1;
     launch->is_spawned = true;
-    if (compose_phase(session, PHASE(spawn)) < 0 ||
+    compose_call(session->spawner, PHASE(spawn));
+    if (session->has_failed ||
         emit_opening(launch, "start", WARDEN_EVENT_ALLOWED, "every rule is claimed") < 0)
         return -1;
     if (platform_harden(&error) < 0)
@@ -128,6 +126,7 @@ static int start(struct launch *launch)
         return session_fail(session, NULL, "cannot catch signals: %s", strerror(errno));
     if (start_timeout(launch) < 0 || session->has_failed)
         return -1;
+    herald_defer(&session->herald);
     launch->start_time = os_steady_time();
     launch->is_released = compose_call(session->spawner, PHASE(release)) == WARDEN_OK;
     return launch->is_released ? 0 : -1;
@@ -175,17 +174,33 @@ static void record_ending(struct launch *launch)
                               .flags = session->has_failed ? 0 : WARDEN_EVENT_ALLOWED,
                               .type = "run",
                               .action = "exit",
-                              .resource = list_strings(&launch->command)[0],
+                              .resource = session_masked_command(session)[0],
                               .reason = session->has_failed ? cause.message : usual,
                               .fields = fields,
                               .field_count = COUNT(fields),
                           });
 }
 
+/* A stuck sink may wake until the process exits, so it keeps its session and its options. */
+static void abandon(struct session *session)
+{
+    static struct {
+        struct session *session;
+        struct policy policy;
+        struct report report;
+    } kept;
+    pthread_mutex_lock(&session->lock);
+    kept.session = session;
+    kept.policy = *session->request.policy;
+    *session->request.policy = (struct policy){0};
+    session->request.policy = &kept.policy;
+    session->request.report = &kept.report;
+    session->request.listen = NULL;
+    pthread_mutex_unlock(&session->lock);
+}
+
 int session_run(const struct request *request, bool *started)
 {
-    /* Keeps reachable, until the process exits, a session that a stuck sink can still touch. */
-    static struct session *volatile abandoned;
     struct launch launch = {.session = session_new(request, false, on_message)};
     struct session *session = launch.session;
     int status = EXIT_REFUSED;
@@ -196,12 +211,11 @@ int session_run(const struct request *request, bool *started)
             send_signal(session, WARDEN_SIGNAL_KILL);
         session_wind_down(session);
         record_ending(&launch);
-        abandoned = session_end_sinks(session) ? NULL : session;
+        bool all_ended = session_end_sinks(session);
         status = exit_status(&launch);
-        if (!abandoned)
-            session_free(session);
+        herald_finish(&session->herald);
+        (all_ended ? session_free : abandon)(session);
     }
-    list_free(&launch.command);
     report_print(request->report);
     if (!launch.is_released)
         say("refusing to run: the command was not started");

@@ -108,6 +108,8 @@ static int act(struct fixture *fixture, const char *here)
         return WARDEN_OK;
     if (is(deed, "fail"))
         return host->error(host, NULL, "it was told to fail");
+    if (is(deed, "grumble"))
+        host->error(host, NULL, "it was told to grumble");
     if (is(deed, "add"))
         return host->add(host, &item);
     if (is(deed, "emit"))

@@ -48,6 +48,25 @@ def test_a_passed_certificate_variable_brings_its_file(box):
         assert box.run(passed, "cat", bundle, env=caller).returncode == 1
 
 
+def test_a_certificate_variable_brings_nothing_else(box):
+    diary = box.write("~/company/ca.pem", "a diary")
+    box.mkdir("~/company/python-3.0")
+    box.write("~/other/ca.pem", "-----BEGIN CERTIFICATE-----\n")
+    box.path("~/company/link").symlink_to(box.mkdir("~/other/below"))
+    caller = {"SSL_CERT_FILE": diary.parent / "link/../ca.pem", "SSL_CERT_DIR": diary.parent}
+    policy = {"env": {"allow": ["SSL_*"]}}
+    assert box.run(policy, "cat", diary, env=caller).returncode == 1
+    box.write("~/company/5ed36f99.0")
+    assert box.run(policy, "cat", diary, env=caller).stdout == "a diary"
+
+
+def test_an_assignment_in_place_of_the_command_is_masked(box):
+    result = box.run({}, "TOKEN=hunter2", "true")
+    assert result.returncode == 127
+    assert "TOKEN=***" in result.stderr
+    assert "hunter2" not in result.stderr + box.log.read_text()
+
+
 def test_why_names_the_rule(box):
     box.policy("env:\n  allow: ['LC_*']\n")
     allowed = box.warden("why", "--policy", "policy.yaml", "--env", "LC_ALL")

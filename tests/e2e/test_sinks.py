@@ -89,6 +89,19 @@ for n in range(100):
     assert len(box.records(type="network", allowed=False)) >= 100
 
 
+def test_a_problem_that_a_sink_names_counts_though_it_returns_ok(box):
+    result = run_flood(box, JSONL, {"plugin": "sink-grumble-denial"})
+    assert result.returncode == 125
+    assert "it was told to grumble" in result.stderr
+
+
+def test_a_full_stderr_does_not_put_off_the_timeout(box):
+    script = "trap '' TERM; exec cat /dev/zero >&2"
+    server = box.start(*box.run_line({"limits": {"timeout_s": 1}}, "sh", "-c", script))
+    wait_for(lambda: box.records(action="exit", status=124), "the end of the sandbox")
+    assert "ran longer than limits.timeout_s" in server.communicate()[1]
+
+
 def subscribe(box, name, state=None):
     """Starts the example subscriber, and gives what it has printed so far."""
     script = box.prefix / "share/warden/examples/feed-subscriber/subscriber.py"

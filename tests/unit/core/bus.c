@@ -53,10 +53,10 @@ static struct bus *new_bus(void)
 
 static struct bus_sink *join(struct bus *bus, struct counter *counter, bool required, bool detailed)
 {
-    static const struct warden_plugin plugin = {.record = count_record, .flush = count_flush};
     struct error error;
     struct bus_sink *sink = bus_add(
-        bus, (struct bus_client){&plugin, counter, required, detailed, on_lost, counter}, &error);
+        bus, (struct bus_client){count_record, count_flush, required, detailed, on_lost, counter},
+        &error);
     assert_non_null(sink);
     return sink;
 }
