@@ -2,6 +2,9 @@
 
 import json
 import os
+import signal
+from contextlib import contextmanager
+from pathlib import Path
 
 from harness import PYTHON, wait_for
 
@@ -66,6 +69,15 @@ class Inside:
         _, errors = self.process.communicate("")
         assert self.process.returncode == 0, errors
         return errors
+
+
+@contextmanager
+def paused(inside):
+    """Keeps the supervisor from seeing anything until all of it has happened."""
+    inside.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: "(stopped)" in Path(f"/proc/{inside.process.pid}/status").read_text())
+    yield
+    inside.process.send_signal(signal.SIGCONT)
 
 
 def save(box, name, contents):

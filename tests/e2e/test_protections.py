@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from covers import HOME, PROJECT, Inside, link, save, why
+from covers import HOME, PROJECT, Inside, link, paused, save, why
 
 GIT = "git -c user.name=Test -c user.email=test@example.com -c protocol.file.allow=always"
 
@@ -129,6 +129,99 @@ def test_ordinary_git_work_goes_on(each_box):
     assert each_box.records(action="create", resource=str(each_box.path("new/.git/config")))
 
 
+def git_inside(box, script, policy=PROJECT):
+    result = box.sh(policy, "set -e\n" + script.replace("git ", f"{GIT} "))
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def committed(box):
+    """The contents of each file in the last commit."""
+    names = box.host("git", "ls-tree", "-rz", "--name-only", "HEAD").stdout.split("\0")[:-1]
+    return {name: box.host("git", "show", f"HEAD:{name}").stdout for name in names}
+
+
+def test_git_passes_by_a_secret_that_is_not_ignored(each_box):
+    box = each_box
+    repository(box)
+    box.write(".git/info/exclude", "policy.yaml")
+    for name in (".env", "a [b]*/.env.local", ".env.example"):
+        box.write(name, "text")
+    script = "printf new >file; git stash -qu; git stash pop -q; git add -A; git commit -qm second"
+    git_inside(box, f"{script}; ! cat .env")
+    assert committed(box) == {"file": "new", ".env.example": "text"}
+    assert box.path(".git/info/exclude").read_text() == "policy.yaml"
+
+
+def test_git_passes_by_a_secret_in_a_new_repository(box):
+    box.write(".env", "text")
+    inside = Inside(box, PROJECT)
+    assert inside("os.system('git init -q')") == 0
+    inside.settle()
+    assert inside(f"os.system('git add -A && {GIT} commit -qm first')") == 0
+    assert list(committed(box)) == ["policy.yaml"]
+
+
+def test_a_commit_keeps_tracked_secrets_as_they_were(each_box):
+    box = each_box
+    tracked = dict.fromkeys([".env", "web/.npmrc", "private/a", "deploy/.ssh/config"], "text")
+    for name in tracked:
+        box.write(name, "text")
+    box.write(".git/info/attributes", "file mark\n")
+    box.write(".git/info/exclude", "policy.yaml\n")
+    git(box, "git init -q; git add -A; git commit -qm first")
+    box.write(".env", "changed")
+    box.write(".env.local", "text")
+    config = box.path(".git/config").read_text()
+    script = """
+        printf 1 >file; git add -A; git commit -qm second; printf 2 >file; git commit -qam third
+        git gc -q; git check-attr mark file; ! cat .env
+    """
+    policy = {"filesystem": {"write": ["."], "deny": ["private"]}}
+    assert git_inside(box, script, policy) == "file: mark: set\n"
+    assert committed(box) == {**tracked, "file": "2"}
+    assert box.host("git", "status", "--short").stdout == " M .env\n?? .env.local\n"
+    assert box.path(".git/config").read_text() == config
+    assert not box.path(".git/info/sparse-checkout").exists()
+
+
+def test_a_tracked_secret_is_passed_by_after_the_config_is_saved(box):
+    box.write(".env", "text")
+    git(box, "git init -q; git add -A; git commit -qm first")
+    inside = Inside(box, PROJECT)
+    git(box, "git config user.name Other")
+    inside.settle()
+    assert inside("os.system('git add -A && git config user.name | grep -q Other')") == 0
+    assert_read_only(inside, ".git/config")
+
+
+def test_a_commit_does_not_delete_a_hidden_folder(box):
+    box.write("private/a", "text")
+    git(box, "git init -q; git add -A; git commit -qm first")
+    policy = {"filesystem": {"write": ["."], "deny": ["private"]}}
+    git_inside(box, "git add -A; git commit -qm second", policy)
+    assert sorted(committed(box)) == ["policy.yaml", "private/a"]
+
+
+@pytest.mark.parametrize("name", ["exclude", "attributes"])
+def test_the_copy_of_gits_settings_follows_no_link(box, name):
+    box.write(".env", "text")
+    box.write("~/outside", "decoy")
+    git(box, "git init -q; git add -A; git commit -qm first; rm .git/info/exclude")
+    link(box, f".git/info/{name}", box.path("~/outside"))
+    assert box.sh(PROJECT, f"cat .git/info/{name}; echo ran").stdout == "ran\n"
+
+
+def test_everyday_tools_work_beside_secrets(each_box):
+    repository(each_box)
+    each_box.write("api/.env", "text")
+    script = """
+        git clone -q . copy; cp -r copy again; tar cf all.tar api copy; rm -r again
+        python3 -m venv --without-pip venv; venv/bin/python -c pass; grep -rl text copy/file
+    """
+    assert git_inside(each_box, script) == "copy/file\n"
+
+
 def test_npm_installs_beside_a_hidden_npmrc(box):
     box.write(".npmrc", "//registry.example.com/:_authToken=x\n")
     box.write("package.json", "{}")
@@ -149,6 +242,35 @@ def test_a_new_file_that_runs_later_is_reported(box):
     created = [record["resource"] for record in box.records(action="create")]
     assert sorted(created) == sorted(str(box.path(name)) for name in names)
     assert all(f"{path} was created" in result.stderr for path in created)
+
+
+@pytest.mark.parametrize(
+    "script, reported",
+    [
+        ("mkdir -m 300 .vscode; touch .vscode/tasks.json", ".vscode"),
+        ("mkdir x; touch x/tasks.json; ln -s x .vscode", "x/tasks.json"),
+        ("touch old/.envrc; chmod 0 old", "old"),
+        ("echo ref: refs/heads/x >old/HEAD", "old/config"),
+    ],
+)
+def test_a_new_file_cannot_slip_past_the_report(box, script, reported):
+    inside = Inside(box, PROJECT)
+    for name in ("old/objects", "old/refs"):
+        box.mkdir(name)
+    box.write("old/config")
+    inside.settle()
+    with paused(inside):
+        assert box.host("sh", "-ec", script).returncode == 0
+    assert f"{box.path(reported)} was " in inside.finish()
+    assert box.records(action="create", resource=str(box.path(reported)))
+
+
+def test_the_successor_of_a_removed_file_is_reported(box):
+    box.write(".envrc")
+    inside = Inside(box, PROJECT)
+    box.path(".envrc").unlink()
+    assert inside.write(".envrc") == "written"
+    assert f"{box.path('.envrc')} was created" in inside.finish()
 
 
 @pytest.mark.parametrize("name, mode", [(".git", 0o000), (".git", 0o300), (".git/config", 0o200)])

@@ -4,13 +4,12 @@ import json
 import os
 import random
 import re
-import signal
 import socket
 from pathlib import Path
 
 import pytest
-from covers import HOME, PROJECT, Inside, link, save, why
-from harness import SOURCE, wait_for
+from covers import HOME, PROJECT, Inside, link, paused, save, why
+from harness import SOURCE
 
 
 def files(**keys):
@@ -120,14 +119,11 @@ def test_lost_events_start_a_new_search(box):
     fill(box, ".env", "noise/0", "api/app.js")
     inside = Inside(box, PROJECT)
     queue = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
-    inside.process.send_signal(signal.SIGSTOP)
-    status = Path(f"/proc/{inside.process.pid}/status")
-    wait_for(lambda: "(stopped)" in status.read_text())
-    for number in range(queue + 1):
-        box.path(f"noise/{number % 2}").rename(box.path(f"noise/{1 - number % 2}"))
-    save(box, ".env", "new")
-    fill(box, "api/.env")
-    inside.process.send_signal(signal.SIGCONT)
+    with paused(inside):
+        for number in range(queue + 1):
+            box.path(f"noise/{number % 2}").rename(box.path(f"noise/{1 - number % 2}"))
+        save(box, ".env", "new")
+        fill(box, "api/.env")
     inside.settle()
     assert {inside.read(".env"), inside.read("api/.env")} == {"EACCES"}
 
@@ -162,6 +158,43 @@ def test_a_run_cannot_move_a_secret_out_of_the_next_runs_sight(each_box):
     assert inside("os.link('src/other.js', 'api/other.js')") is None
     assert inside.rename("src", "lib") is None
     assert inside("os.listdir('/proc/fs')") == []
+
+
+def test_the_pins_are_out_of_reach_before_the_command_starts(box):
+    assert "/proc/fs" in box.sh(PROJECT, "cat /proc/self/mounts").stdout
+
+
+def test_a_large_tree_is_searched_and_watched_in_full(box):
+    folders = [f"{a}/{b}" for a in range(20) for b in range(10)]
+    fill(box, *(f"{folder}/.env" for folder in folders))
+    inside = Inside(box, PROJECT)
+    fill(box, *(f"{folder}/.netrc" for folder in folders))
+    inside.settle()
+    assert {inside.read(f"{f}/{name}") for f in folders for name in (".env", ".netrc")} == {
+        "EACCES"
+    }
+
+
+def test_a_flood_of_links_does_not_hold_up_the_covers(box):
+    fill(box, ".env")
+    inside = Inside(box, PROJECT)
+    with paused(inside):
+        for _ in range(3):
+            for number in range(2000):
+                box.path("draft").symlink_to("nowhere")
+                box.path("draft").rename(box.path(f".env.{number}"))
+        save(box, ".env", "new")
+    inside.settle()
+    assert inside.read(".env") == "EACCES"
+
+
+def test_a_linked_settings_folder_is_covered(box):
+    fill(box, "shared/mcp.json", "shared/hooks.json", "shared/rules")
+    link(box, ".cursor", "shared")
+    inside = Inside(box, PROJECT)
+    assert (inside.read(".cursor/mcp.json"), inside.read(".cursor/rules")) == ("EACCES", "text")
+    assert inside.write("shared/hooks.json") == "EROFS"
+    assert inside("os.unlink('.cursor')") == "EBUSY"
 
 
 @pytest.mark.parametrize("mode", [0o000, 0o100, 0o400])

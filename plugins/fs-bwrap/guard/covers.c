@@ -16,9 +16,10 @@ struct planned {
 };
 
 struct plan {
-    struct list covers;  /* of struct planned */
-    struct list pins;    /* likewise */
-    struct table pinned; /* the paths that were considered for a pin */
+    struct list covers;     /* of struct planned */
+    struct list pins;       /* likewise */
+    struct list amendments; /* of struct step */
+    struct table pinned;    /* the paths that were considered for a pin */
 };
 
 static void plan_free(struct plan *plan)
@@ -27,6 +28,7 @@ static void plan_free(struct plan *plan)
         list_release(&((struct step *)plan->covers.items[i])->kept);
     list_free(&plan->covers);
     list_free(&plan->pins);
+    list_free(&plan->amendments);
     table_free(&plan->pinned);
 }
 
@@ -82,6 +84,7 @@ static int plan_cover(struct guard *guard, struct plan *plan, const char *path,
     planned->reason = rule->reason;
     planned->secret = rule->secret;
     planned->changed = spot->changed;
+    planned->step.in_work_tree = ignores_repository(guard, path) != NULL;
     for (size_t i = 0; i < guard->view->mounts.count; i++) {
         struct view_mount *mount = guard->view->mounts.items[i];
         if (is_kept(guard, &planned->step, mount) && list_push(&planned->step.kept, mount) < 0)
@@ -165,7 +168,7 @@ static int report_covers(struct guard *guard, const struct plan *plan)
 static int run_plan(struct guard *guard, const struct plan *plan)
 {
     __attribute__((cleanup(list_release))) struct list steps = {0};
-    const struct list *parts[] = {&plan->covers, &plan->pins};
+    const struct list *parts[] = {&plan->covers, &plan->pins, &plan->amendments};
     for (size_t i = 0; i < COUNT(parts); i++)
         for (size_t j = 0; j < parts[i]->count; j++)
             if (list_push(&steps, parts[i]->items[j]) < 0)
@@ -176,7 +179,7 @@ static int run_plan(struct guard *guard, const struct plan *plan)
 int covers_flush(struct guard *guard)
 {
     __attribute__((cleanup(plan_free))) struct plan plan = {0};
-    if (plan_queue(guard, &plan) < 0)
+    if (plan_queue(guard, &plan) < 0 || ignores_plan(guard, &plan.amendments) < 0)
         return -1;
     empty_queue(guard);
     if (run_plan(guard, &plan) < 0)
@@ -202,13 +205,15 @@ int covers_describe(struct guard *guard)
 
 int covers_warn(struct guard *guard, const char *path, const struct rule *rule)
 {
-    const char *colon = strstr(rule->reason, ": ");
-    char reason[256];
-    (void)snprintf(reason, sizeof reason, "runs later outside the sandbox: %s",
-                   colon ? colon + 2 : rule->reason);
+    char reason[256] = "cannot be searched for files that run later outside the sandbox";
+    if (rule) {
+        const char *colon = strstr(rule->reason, ": ");
+        (void)snprintf(reason, sizeof reason, "runs later outside the sandbox: %s",
+                       colon ? colon + 2 : rule->reason);
+    }
     if (++guard->warnings <= WARNING_LIMIT)
-        plugin_notice(guard->host, NULL, "%s was created during this run and %s; review it%s", path,
-                      reason,
+        plugin_notice(guard->host, NULL, "%s was %s during this run and %s; review it%s", path,
+                      rule ? "created" : "shut", reason,
                       guard->warnings == WARNING_LIMIT ? " (`warden logs` shows any more)" : "");
     return emit(guard, "create", path, reason, WARDEN_EVENT_ALLOWED);
 }

@@ -180,7 +180,8 @@ static int survey_directory(struct guard *guard, const char *git, const char *wo
     if (protect(guard, common, "hooks", &hooks_rule) < 0 ||
         (shared && protect(guard, git, "hooks", &hooks_rule) < 0) ||
         read_configs(guard, &files, &hooks) < 0 ||
-        (work_tree && tie_config(guard, files.items[0], work_tree) < 0))
+        (work_tree && (tie_config(guard, files.items[0], work_tree) < 0 ||
+                       ignores_note(guard, work_tree, common, shared != NULL) < 0)))
         return -1;
     return protect_hooks(guard, base, &hooks) < 0 ? -1
                                                   : protect_hooks(guard, base, &guard->git_hooks);

@@ -58,7 +58,7 @@ struct guard *guard_plan(const struct warden_host *host, const struct view *view
                             .view = view,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .pass = 1,
-                            .watches.fd = -1,
+                            .watches = {.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER},
                             .mounts.attic = -1};
     if (report(guard, rules_load(guard) < 0 ? -1 : load_view(guard)) == WARDEN_OK)
         return guard;
@@ -74,21 +74,37 @@ int guard_search(struct guard *guard)
     return report(guard, result);
 }
 
-static int handle_event(void *context, const char *path, bool is_directory)
+static int on_appeared(void *context, const char *path)
 {
     struct guard *guard = context;
     if (path)
-        return search_new(guard, path, is_directory);
+        return search_new(guard, path);
     return spot_revisit(guard, "/") < 0 ? -1 : search_all(guard);
 }
 
-/* Deals with the events that wait. While it has the lock, observed calls wait for the new covers.
- */
+/* Only the host can remove what is covered, but the sandbox may make its successor. */
+static bool on_removed(void *context, const char *path)
+{
+    struct guard *guard = context;
+    struct spot *spot = table_find(&guard->spots, path);
+    if (!spot || !spot->seen || !(spot->hidden || spot->read_only))
+        return false;
+    spot->seen = false;
+    return true;
+}
+
+/* Deals with the events that wait. Meanwhile, observed calls wait for the new covers. */
 static int catch_up(struct guard *guard)
 {
     pthread_mutex_lock(&guard->lock);
     guard->pass++;
-    int result = watches_read(&guard->watches, handle_event, guard, &guard->error);
+    struct watches_handlers handlers = {on_appeared, on_removed, guard};
+    int result = watches_read(&guard->watches, handlers, &guard->error);
+    /* Once for all the links, or a flood of them would keep the supervisor busy for hours. */
+    if (result == 0 && guard->is_stale) {
+        guard->is_stale = false;
+        result = spot_revisit(guard, "/");
+    }
     if (result == 0 && !guard->stopped)
         result = covers_flush(guard);
     pthread_mutex_unlock(&guard->lock);
@@ -109,6 +125,7 @@ static void on_events(void *context)
 int guard_apply(struct guard *guard, const struct sandbox *sandbox)
 {
     guard->mounts.sandbox = *sandbox;
+    guard->mounts.wants_attic = guard->writes;
     if (catch_up(guard) < 0)
         return report(guard, -1);
     guard->running = true;
@@ -152,6 +169,7 @@ void guard_free(struct guard *guard)
                       guard->error.message);
     watches_free(&guard->watches);
     close_fd(&guard->mounts.attic);
+    ignores_free(guard);
     table_free(&guard->spots);
     table_free(&guard->pins);
     list_free(&guard->queue);

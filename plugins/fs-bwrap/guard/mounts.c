@@ -8,11 +8,13 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include "lib/file.h"
 #include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/plan/route.h"
 #include "plugins/fs-bwrap/view.h"
@@ -24,6 +26,8 @@
 
 enum {
     SEALED = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC,
+    SLOT_SIZE = 16,
+    AMENDED_LIMIT = 4 << 20, /* the bytes of all copies, which no limit of the sandbox counts */
 };
 
 struct work {
@@ -57,10 +61,10 @@ static int attach(int tree, int target)
                         MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
-static int new_tmpfs(void)
+static int new_tmpfs(const char *mode)
 {
     cleanup_fd int setup = (int)syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC);
-    if (setup < 0 || syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "mode", "755", 0) < 0 ||
+    if (setup < 0 || syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "mode", mode, 0) < 0 ||
         syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "nr_inodes", TEXT_OF(MASK_INODES), 0) <
             0 ||
         syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
@@ -105,9 +109,10 @@ static int put_on(int cover, int target, const struct step *step)
     return 0;
 }
 
+/* git takes a tracked file that is missing for deleted, but not one that it may not look up. */
 static int hide_directory(int target, const struct step *step)
 {
-    cleanup_fd int mask = new_tmpfs();
+    cleanup_fd int mask = new_tmpfs(step->in_work_tree && step->kept.count == 0 ? "444" : "755");
     for (size_t i = 0; mask >= 0 && i < step->kept.count; i++) {
         const struct view_mount *mount = step->kept.items[i];
         if (make_point(mask, mount->path + strlen(step->path), mount->is_directory) < 0)
@@ -142,13 +147,22 @@ static int open_attic(struct mounts *mounts)
 {
     static const struct step nothing_kept;
     cleanup_fd int floor = open_at(mounts->sandbox.root, "/proc/fs");
-    cleanup_fd int attic = floor < 0 ? -1 : new_tmpfs();
-    if (attic < 0 || attach(attic, floor) < 0 || hide_directory(attic, &nothing_kept) < 0) {
-        errno = is_gone() ? ENODEV : errno;
+    cleanup_fd int attic = floor < 0 ? -1 : new_tmpfs("755");
+    if (attic < 0 || attach(attic, floor) < 0 || hide_directory(attic, &nothing_kept) < 0)
         return -1;
-    }
     mounts->attic = steal_fd(&attic);
     return 0;
+}
+
+static int open_slot(struct mounts *mounts, bool is_directory, int flags)
+{
+    char slot[SLOT_SIZE] = "/";
+    char *letter = slot + 1;
+    for (unsigned number = ++mounts->slots; number > 0; number /= 26)
+        *letter++ = (char)('a' + number % 26);
+    return make_point(mounts->attic, slot, is_directory) < 0
+               ? -1
+               : route_open(mounts->attic, slot, flags);
 }
 
 /* A tree cannot be copied without those of its mounts that were inherited from the host. */
@@ -165,24 +179,61 @@ static int copy_least(int fd)
  */
 static int pin(struct mounts *mounts, int target, bool is_directory)
 {
-    char slot[16] = "/";
-    char *letter = slot + 1;
-    for (unsigned number = ++mounts->slots; number > 0; number /= 26)
-        *letter++ = (char)('a' + number % 26);
-    if ((mounts->attic < 0 && open_attic(mounts) < 0) ||
-        make_point(mounts->attic, slot, is_directory) < 0)
-        return -1;
-    cleanup_fd int point = open_at(mounts->attic, slot);
+    cleanup_fd int point = open_slot(mounts, is_directory, O_PATH);
     cleanup_fd int lower = point < 0 ? -1 : copy_least(target);
     cleanup_fd int upper = lower < 0 ? -1 : copy_least(target);
     return upper < 0 || attach(lower, point) < 0 ? -1 : attach(upper, lower);
+}
+
+/* Fails with ENOENT where there is no regular file, and with EFBIG beyond the limit. */
+static int copy_file(struct mounts *mounts, int root, const char *path, int copy)
+{
+    struct stat status;
+    cleanup_fd int fd = route_open(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return -1;
+    size_t size = (size_t)status.st_size;
+    if (!S_ISREG(status.st_mode) || mounts->amended + size > AMENDED_LIMIT) {
+        errno = S_ISREG(status.st_mode) ? EFBIG : ENOENT;
+        return -1;
+    }
+    mounts->amended += size + 4096;
+    return sendfile(copy, fd, NULL, size) < 0 ? -1 : 0;
+}
+
+static int fill_info(struct mounts *mounts, int target, int copy)
+{
+    static const char *const names[] = {"/exclude", "/attributes", "/grafts"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        cleanup_fd int file = route_open(copy, names[i], O_WRONLY | O_CREAT);
+        if (file < 0 || (copy_file(mounts, target, names[i], file) < 0 &&
+                         (errno != ENOENT || unlinkat(copy, names[i] + 1, 0) < 0)))
+            return -1;
+    }
+    return route_open(copy, "/sparse-checkout", O_WRONLY | O_CREAT);
+}
+
+static int amend(struct mounts *mounts, int target, const struct step *step, bool is_directory)
+{
+    cleanup_fd int copy = open_slot(mounts, is_directory, is_directory ? O_PATH : O_WRONLY);
+    cleanup_fd int list = copy >= 0 && is_directory ? fill_info(mounts, target, copy) : -1;
+    if (copy < 0 ||
+        (is_directory ? list : copy_file(mounts, mounts->sandbox.root, step->path, copy)) < 0 ||
+        file_write_all(is_directory ? list : copy, step->text, strlen(step->text)) < 0) {
+        /* What is odd about a repository costs it the amendment, and stops no run. */
+        if (is_gone() || errno == EFBIG || errno == EACCES || errno == ENXIO)
+            errno = ENOENT;
+        return -1;
+    }
+    cleanup_fd int tree = copy_tree(copy, 0);
+    return tree < 0 || restrict_tree(tree, SEALED) < 0 ? -1 : attach(tree, target);
 }
 
 static bool is_needless(const struct step *step, const struct stat *file, const struct statfs *disk)
 {
     if (step->kind == STEP_PIN)
         return step->pin->device == file->st_dev && step->pin->inode == file->st_ino;
-    if (!(disk->f_flags & ST_RDONLY))
+    if (step->kind == STEP_AMEND || !(disk->f_flags & ST_RDONLY))
         return false;
     if (step->kind == STEP_PROTECT)
         return true;
@@ -215,6 +266,8 @@ static int cover(struct mounts *mounts, struct step *step, int target, const str
 {
     if (step->kind == STEP_PROTECT)
         return protect(target, step);
+    if (step->kind == STEP_AMEND)
+        return amend(mounts, target, step, S_ISDIR(file->st_mode));
     if (step->kind == STEP_HIDE)
         return S_ISDIR(file->st_mode) ? hide_directory(target, step) : hide_file(mounts, target);
     if (pin(mounts, target, S_ISDIR(file->st_mode)) < 0)
@@ -251,6 +304,9 @@ static int take_steps(struct errand *errand)
 {
     struct work *work = errand->subject;
     errand->step = "change the sandbox's mounts";
+    if (work->mounts->wants_attic && open_attic(work->mounts) < 0)
+        return -1;
+    work->mounts->wants_attic = false;
     for (; work->done < work->steps->count; work->done++)
         if (take_step(work->mounts, work->steps->items[work->done]) < 0)
             return -1;
@@ -259,12 +315,12 @@ static int take_steps(struct errand *errand)
 
 int mounts_run(struct mounts *mounts, const struct list *steps, struct error *error)
 {
-    static const char *const verbs[] = {"hide", "protect", "pin"};
+    static const char *const verbs[] = {"hide", "protect", "pin", "amend"};
     struct work work = {mounts, steps};
     struct errand errand = {take_steps, &work, "enter the sandbox", &mounts->sandbox};
-    if (steps->count == 0 || child_run(&errand, 0, error) == 0)
+    if ((steps->count == 0 && !mounts->wants_attic) || child_run(&errand, 0, error) == 0)
         return 0;
-    if (work.done == steps->count)
+    if (work.done == steps->count || mounts->wants_attic)
         return -1;
     const struct step *step = steps->items[work.done];
     return error_wrap(error, "cannot %s %s", verbs[step->kind], step->path);

@@ -10,6 +10,9 @@ enum step_kind {
     STEP_HIDE,
     STEP_PROTECT,
     STEP_PIN, /* makes a directory or a link impossible to rename or remove */
+    /* Shows a copy of a file with `text` added, or of git's info/ with `text` as sparse-checkout.
+     */
+    STEP_AMEND,
 };
 
 enum step_outcome {
@@ -29,14 +32,18 @@ struct step {
     const char *path;
     struct list kept; /* of struct view_mount: those below `path` that stay as they are */
     struct pin *pin;  /* for STEP_PIN */
+    const char *text; /* for STEP_AMEND */
+    bool in_work_tree;
     enum step_outcome outcome;
 };
 
 /* Start with {.attic = -1}, and set `sandbox`. */
 struct mounts {
     struct sandbox sandbox;
-    int attic; /* where the pins are kept */
+    int attic;        /* where the pins and the amended copies are kept */
+    bool wants_attic; /* from the first call on: a running sandbox could open it as it is made */
     unsigned slots;
+    size_t amended; /* the bytes of the copies */
 };
 
 /* Carries out a list of struct step, in order. */

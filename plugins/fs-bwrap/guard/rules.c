@@ -54,7 +54,7 @@ static char *resolve_glob(const char *glob)
 
 static int load_rows(struct guard *guard)
 {
-    guard->initials['.'] = true; /* for .git */
+    guard->initials['.'] = guard->initials['H'] = true; /* for .git and HEAD */
     guard->rows = list_new(&guard->owned, secret_count * sizeof *guard->rows);
     for (size_t i = 0; guard->rows && i < secret_count; i++) {
         const struct secret *row = &secrets[i];

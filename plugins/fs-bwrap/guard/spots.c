@@ -61,28 +61,41 @@ int spot_queue(struct guard *guard, const char *path)
     return 0;
 }
 
-int spot_watch(struct guard *guard, const char *directory, int fd)
+int spot_watch(struct guard *guard, const char *directory, int fd, struct error *error)
 {
     if (guard->host->run->flags & WARDEN_RUN_DRY)
         return 0;
-    return watches_add(&guard->watches, directory, fd, &guard->error);
+    return watches_add(&guard->watches, directory, fd, error);
+}
+
+static int warn_shut(struct guard *guard, const char *path)
+{
+    struct spot *spot = spot_add(guard, path);
+    if (!spot || spot->was_shut)
+        return spot ? 0 : -1;
+    spot->was_shut = true;
+    return covers_warn(guard, path, NULL);
 }
 
 int spot_unreadable(struct guard *guard, const char *path)
 {
     if (!route_is_dead_end(errno))
         return error_errno(&guard->error, "cannot examine %s", path);
-    if (errno != EACCES || guard->running)
+    if (errno != EACCES)
         return 0;
     cleanup_route struct route route = {0};
     if (route_follow(&route, path, &guard->error) < 0)
         return -1;
     /* What is shut is the last part of the path that can be seen at all. */
     for (char *slash; lstat(route.real, &route.status) < 0; *slash = '\0')
-        if (!(slash = strrchr(route.real, '/')))
+        if (!route_is_dead_end(errno))
+            return error_errno(&guard->error, "cannot examine %s", path);
+        else if (!(slash = strrchr(route.real, '/')))
             return 0;
     if (route.status.st_uid != geteuid() || !is_writable(guard, route.real))
         return 0;
+    if (guard->running)
+        return warn_shut(guard, route.real);
     return error_set(&guard->error,
                      "cannot look into %s for what to hide or protect; run `chmod u+rX` on it",
                      route.real);
@@ -101,7 +114,8 @@ int spot_watch_parents(struct guard *guard, const char *path)
         if (!is_visible(guard, parent.text))
             continue;
         cleanup_fd int fd = route_open(AT_FDCWD, parent.text, O_RDONLY | O_DIRECTORY);
-        if ((fd < 0 ? spot_unreadable(guard, parent.text) : spot_watch(guard, parent.text, fd)) < 0)
+        if ((fd < 0 ? spot_unreadable(guard, parent.text)
+                    : spot_watch(guard, parent.text, fd, &guard->error)) < 0)
             return -1;
     }
     return 0;
@@ -149,13 +163,15 @@ static int follow_links_in(struct guard *guard, const char *directory, const str
     int result = 0;
     for (int i = 0; i < count; i++) {
         cleanup_free struct dirent *entry = entries[i];
-        if (result < 0 || entry->d_type != DT_LNK)
+        if (result < 0 || (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN))
             continue;
         struct stat status;
         cleanup_free char *link = path_join(directory, entry->d_name);
         if (!link)
             result = error_memory(&guard->error);
-        else if (stat(link, &status) < 0 || !S_ISDIR(status.st_mode))
+        else if (lstat(link, &status) < 0)
+            result = spot_unreadable(guard, link);
+        else if (S_ISLNK(status.st_mode) && (stat(link, &status) < 0 || !S_ISDIR(status.st_mode)))
             result = follow_links(guard, link, rule);
     }
     free(entries);
@@ -181,6 +197,8 @@ static int enforce(struct guard *guard, const char *path, struct spot *spot,
     if (applies < 0)
         return -1;
     spot->is_link = false;
+    spot->is_directory = S_ISDIR(status->st_mode);
+    guard->has_git_news = guard->has_git_news || rule == spot->hide || spot->repository;
     if (rule == spot->hide)
         spot->hidden = applies;
     else if (rule == spot->protect && applies && (rule->firm || !guard->running))
@@ -222,7 +240,9 @@ static int visit(struct guard *guard, const char *path, const struct rule *rule,
         return follow ? follow_links(guard, path, rule) : 0;
     /* If the sandbox has shut a parent to keep the guard out, the mounting child still gets in. */
     if (fd < 0 && errno == EACCES && guard->running)
-        return enforce(guard, path, spot, rule, &status) < 0 ? -1 : 0;
+        return spot_unreadable(guard, path) < 0 || enforce(guard, path, spot, rule, &status) < 0
+                   ? -1
+                   : 0;
     if (fd < 0 || fstat(fd, &status) < 0)
         return spot_unreadable(guard, path);
     bool is_first = !spot->seen;
@@ -252,6 +272,9 @@ int spot_name(struct guard *guard, const char *path, const struct rule *rule)
 static int survey_again(struct guard *guard, const char *work_tree)
 {
     bool running = guard->running;
+    struct repository *repository = table_find(&guard->repositories, work_tree);
+    if (repository)
+        repository->has_new_config = true;
     guard->running = false;
     int result = git_survey(guard, work_tree);
     guard->running = running;
@@ -274,12 +297,10 @@ int spot_revisit(struct guard *guard, const char *path)
     struct spot *spot = table_find(&guard->spots, path);
     if (spot) {
         spot->changed = true;
-        /* A link may lie on the way to any path. */
-        if (spot->is_link)
-            path = "/";
-        else if (spot->watched_in == 0)
-            return revisit_one(guard, path, spot);
+        guard->is_stale = guard->is_stale || spot->is_link;
         spot->is_link = false;
+        if (spot->watched_in == 0)
+            return revisit_one(guard, path, spot);
     } else if (!path_is_root(path)) {
         return 0;
     }

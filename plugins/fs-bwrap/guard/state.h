@@ -2,9 +2,11 @@
  * What the guard's files share. The sandbox has each file of the host under the host's own path.
  *
  *   rules.c    turns the policy, the items and the built-in table into rules, and judges paths
- *   search.c   walks the grants for names that a rule matches; git.c and sockets.c help
+ *   search.c   says where to look for names that a rule matches; git.c and sockets.c help
+ *   walk.c     lists the directories for it
  *   spots.c    attaches a rule to a path, through links, and queues what exists
  *   covers.c   turns the queue into steps for mounts.c, and reports them
+ *   ignores.c  adds the steps that make git pass hidden files by
  *   guard.c    runs all of that at the start, and again for each event from watches.c
  *
  * A function that returns int gives -1 after setting guard->error.
@@ -38,12 +40,23 @@ struct rule {
     bool runs_later;
 };
 
+/* A work tree of git. */
+struct repository {
+    struct list untold;   /* the hidden files that git is yet to ignore, by their names in it */
+    size_t prefix_length; /* what a path has before such a name */
+    bool is_linked;       /* it shares `common` with another */
+    bool is_sparse;       /* it tracks a hidden file */
+    bool has_new_config;
+    char common[]; /* the git directory that holds its config */
+};
+
 /* What is known of one path, which need not exist. */
 struct spot {
     const struct rule *hide;
     const struct rule *protect;
     const struct view_mount *mount; /* the mount at this very path */
     const char *repository;         /* for a git config: the work tree to survey when it changes */
+    const struct repository *ignored_in;
     uint64_t watched_in; /* for a directory above a spot: the last pass that watched it */
     int depth;           /* above zero where a search starts: the levels that it lists */
     int unwatched;       /* how many of the last of those levels get no watch */
@@ -51,6 +64,8 @@ struct spot {
     bool hidden;         /* `hide` is in force */
     bool read_only;      /* `protect` is in force */
     bool is_link;
+    bool is_directory;
+    bool was_shut; /* the sandbox has kept the guard out of it, and the user has been told */
     bool queued;
     bool changed; /* an event named it since it was queued last */
 };
@@ -79,16 +94,19 @@ struct guard {
 
     pthread_mutex_t lock; /* guard_judge() reads the spots from another thread */
     struct table spots;
-    struct table pins; /* of struct pin, by path in the sandbox */
-    struct list queue; /* the paths of the spots to cover */
-    size_t stored;     /* the bytes that the two tables hold */
+    struct table pins;         /* of struct pin, by path in the sandbox */
+    struct table repositories; /* by work tree */
+    struct list queue;         /* the paths of the spots to cover */
+    size_t stored;             /* the bytes that the tables hold */
     uint64_t pass;
     struct watches watches;
     struct warden_watch *listening;
     struct mounts mounts;
-    bool searched; /* the first search has looked up the paths that the policy names */
-    bool running;  /* what appears from now on may be the sandbox's own work */
-    bool stopped;  /* the sandbox is gone */
+    bool searched;     /* the first search has looked up the paths that the policy names */
+    bool running;      /* what appears from now on may be the sandbox's own work */
+    bool stopped;      /* the sandbox is gone */
+    bool is_stale;     /* a link has changed, which may lie on the way to any path */
+    bool has_git_news; /* a repository or a hidden file has appeared */
     unsigned warnings;
     struct error error;
 };
@@ -130,13 +148,13 @@ bool is_movable(const struct guard *guard, const char *path);
 void *remember(struct guard *guard, struct table *table, const char *key, size_t size) MUST_CHECK;
 struct spot *spot_add(struct guard *guard, const char *path) MUST_CHECK;
 int spot_queue(struct guard *guard, const char *path) MUST_CHECK;
-/* Watches the directory behind `fd`, unless this is a dry run. */
-int spot_watch(struct guard *guard, const char *directory, int fd) MUST_CHECK;
+/* Watches the directory behind `fd`, unless this is a dry run. Any thread. */
+int spot_watch(struct guard *guard, const char *directory, int fd, struct error *error) MUST_CHECK;
 int spot_watch_parents(struct guard *guard, const char *path) MUST_CHECK;
 /*
  * Call it when a path that decides the covers cannot be opened, with errno set. What is missing or
  * another user's is no error. What an earlier run may have shut with chmod, to open it up again
- * once the guard has passed it by, is one.
+ * once the guard has passed it by, is one. What this run shuts earns a warning.
  */
 int spot_unreadable(struct guard *guard, const char *path) MUST_CHECK;
 /* Puts a path under a rule. It need not exist, and may hold links. */
@@ -148,7 +166,18 @@ int spot_revisit(struct guard *guard, const char *path) MUST_CHECK;
 
 int search_all(struct guard *guard) MUST_CHECK;
 /* Looks at a path that has just appeared, and at what it holds. */
-int search_new(struct guard *guard, const char *path, bool is_directory) MUST_CHECK;
+int search_new(struct guard *guard, const char *path) MUST_CHECK;
+
+/* Looks at one entry of a directory with this standing. `type` is a DT_ value, but not unknown. */
+int search_entry(struct guard *guard, const struct standing *standing, const char *path,
+                 unsigned char type) MUST_CHECK;
+/* Whether search_all() starts a walk here. */
+bool search_starts_at(const struct spot *spot);
+
+/* walk.c */
+
+/* Searches a directory and those below it. `whole` leaves out where other walks start. */
+int walk_tree(struct guard *guard, const char *directory, bool whole) MUST_CHECK;
 
 /* git.c */
 
@@ -158,6 +187,16 @@ int git_survey_user(struct guard *guard) MUST_CHECK;
 int git_survey(struct guard *guard, const char *work_tree) MUST_CHECK;
 /* The directory itself, if it is a bare repository. */
 int git_survey_bare(struct guard *guard, const char *directory) MUST_CHECK;
+
+/* ignores.c */
+
+int ignores_note(struct guard *guard, const char *work_tree, const char *common,
+                 bool is_linked) MUST_CHECK;
+/* The innermost work tree above a path, or NULL. */
+struct repository *ignores_repository(const struct guard *guard, const char *path);
+/* Adds a struct step for each of git's files that is behind the covers. */
+int ignores_plan(struct guard *guard, struct list *steps) MUST_CHECK;
+void ignores_free(struct guard *guard);
 
 /* sockets.c */
 
@@ -173,7 +212,7 @@ int sockets_survey(struct guard *guard) MUST_CHECK;
 /* Covers what is queued. */
 int covers_flush(struct guard *guard) MUST_CHECK;
 int covers_describe(struct guard *guard) MUST_CHECK;
-/* Tells of a new file that runs later outside. */
+/* Tells of something new that runs later outside, or without a rule, that could hold such. */
 int covers_warn(struct guard *guard, const char *path, const struct rule *rule) MUST_CHECK;
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "lib/path.h"
+#include "lib/table.h"
 
 enum {
     STORED_LIMIT = 32 << 20
@@ -70,26 +71,41 @@ static int store(struct watches *watches, int descriptor, const char *path, stru
 
 int watches_add(struct watches *watches, const char *directory, int fd, struct error *error)
 {
-    if (watches->fd < 0 && (watches->fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) < 0)
+    pthread_mutex_lock(&watches->lock);
+    if (watches->fd < 0)
+        watches->fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    int events = watches->fd;
+    pthread_mutex_unlock(&watches->lock);
+    if (events < 0)
         return error_errno(error, "cannot watch %s%s", directory,
                            errno == EMFILE ? " (raise fs.inotify.max_user_instances)" : "");
     /* By descriptor, so that it is the directory which is listed, whatever its path is by now. */
     char link[32];
     (void)snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    int descriptor = inotify_add_watch(watches->fd, link, IN_CREATE | IN_MOVED_TO | IN_ONLYDIR);
-    if (descriptor >= 0)
-        return store(watches, descriptor, directory, error);
-    return error_errno(error, "cannot watch %s%s", directory,
-                       errno == ENOSPC ? " (grant less, or raise fs.inotify.max_user_watches)"
-                                       : "");
+    int descriptor =
+        inotify_add_watch(events, link, IN_CREATE | IN_DELETE | IN_MOVED_TO | IN_ONLYDIR);
+    if (descriptor < 0)
+        return error_errno(error, "cannot watch %s%s", directory,
+                           errno == ENOSPC ? " (grant less, or raise fs.inotify.max_user_watches)"
+                                           : "");
+    pthread_mutex_lock(&watches->lock);
+    int result = store(watches, descriptor, directory, error);
+    pthread_mutex_unlock(&watches->lock);
+    return result;
 }
 
-static int dispatch(struct watches *watches, const struct inotify_event *event,
-                    watches_handler *handler, void *context, struct error *error)
+/* The events of one call. */
+struct batch {
+    struct watches_handlers on;
+    struct table handled; /* of bool */
+};
+
+static int dispatch(struct watches *watches, const struct inotify_event *event, struct batch *batch,
+                    struct error *error)
 {
     size_t index = 0;
     if (event->mask & IN_Q_OVERFLOW)
-        return handler(context, NULL, false);
+        return batch->on.appeared(batch->on.context, NULL);
     if (!find(watches, event->wd, &index))
         return 0;
     if (event->mask & IN_IGNORED)
@@ -97,29 +113,49 @@ static int dispatch(struct watches *watches, const struct inotify_event *event,
     if (event->len == 0 || (event->mask & IN_IGNORED))
         return 0;
     cleanup_free char *path = path_join(watch_at(watches, index)->path, event->name);
-    return path ? handler(context, path, event->mask & IN_ISDIR) : error_memory(error);
+    bool *is_handled = path ? table_add(&batch->handled, path, sizeof *is_handled) : NULL;
+    if (!is_handled)
+        return error_memory(error);
+    if (event->mask & IN_DELETE) {
+        *is_handled = !batch->on.removed(batch->on.context, path) && *is_handled;
+        return 0;
+    }
+    /* The first look at a path came after all these events, so a second has nothing to add. */
+    if (*is_handled)
+        return 0;
+    *is_handled = true;
+    return batch->on.appeared(batch->on.context, path);
 }
 
-int watches_read(struct watches *watches, watches_handler *handler, void *context,
-                 struct error *error)
+static int read_batch(struct watches *watches, size_t waiting, struct batch *batch,
+                      struct error *error)
 {
     _Alignas(struct inotify_event) char events[8192];
-    int waiting = 0;
-    if (watches->fd >= 0 && ioctl(watches->fd, FIONREAD, &waiting) < 0)
-        return error_errno(error, "cannot read file events");
     while (waiting > 0) {
-        ssize_t length = read(watches->fd, events, sizeof events);
+        ssize_t length =
+            read(watches->fd, events, waiting < sizeof events ? waiting : sizeof events);
         if (length <= 0)
             return error_errno(error, "cannot read file events");
-        waiting -= (int)length;
+        waiting -= (size_t)length;
         for (const char *next = events; next < events + length;) {
             const struct inotify_event *event = (const void *)next;
-            if (dispatch(watches, event, handler, context, error) < 0)
+            if (dispatch(watches, event, batch, error) < 0)
                 return -1;
             next += sizeof *event + event->len;
         }
     }
     return 0;
+}
+
+int watches_read(struct watches *watches, struct watches_handlers handlers, struct error *error)
+{
+    struct batch batch = {handlers};
+    int waiting = 0;
+    if (watches->fd >= 0 && ioctl(watches->fd, FIONREAD, &waiting) < 0)
+        return error_errno(error, "cannot read file events");
+    int result = read_batch(watches, (size_t)waiting, &batch, error);
+    table_free(&batch.handled);
+    return result;
 }
 
 /*

@@ -1,0 +1,15 @@
+/* Tells which files a git index tracks. */
+#ifndef FS_BWRAP_GUARD_GITINDEX_H
+#define FS_BWRAP_GUARD_GITINDEX_H
+
+#include <stdio.h>
+
+#include "lib/list.h"
+
+/*
+ * Pushes those of the sorted `names` that the index holds onto `tracked`. It knows version 2 with
+ * SHA-1 alone, which cannot mark an entry skip-worktree. -1 if reading or memory fails.
+ */
+int gitindex_find(FILE *index, const struct list *names, struct list *tracked) MUST_CHECK;
+
+#endif
