@@ -76,3 +76,14 @@ def test_root_cannot_change_the_host_through_proc_or_dev(root_box):
     assert root_box.host(*command).stdout == "0 0\n"
     assert root_box.run({}, *command).stdout == "1 1\n"
     assert root_box.sh({}, "echo gone >/dev/null").returncode == 0
+
+
+def test_proc_keeps_the_hosts_keys_and_kernel_tables_back(each_box):
+    script = (
+        "cd /proc; for f in keys timer_list slabinfo vmallocinfo kpageflags; do head -c8 $f; done"
+    )
+    assert each_box.sh({}, script, text=False).stdout == b""
+    assert each_box.sh({}, "test -c /proc/keys && head -c8 /proc/meminfo").stdout == "MemTotal"
+    if each_box.user.pw_uid == 0:
+        assert each_box.host("sh", "-c", script, text=False).stdout
+        assert "Read-only" in each_box.sh({}, "touch /proc/keys").stderr

@@ -15,6 +15,12 @@ static const char *const owned_by_root[] = {
     "/proc", "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty",
 };
 
+/* These tell of the host, whatever the namespace. Only root can read those after the first. */
+static const char *const telltales[] = {
+    "/proc/keys",         "/proc/timer_list", "/proc/slabinfo",   "/proc/vmallocinfo",
+    "/proc/pagetypeinfo", "/proc/kpageflags", "/proc/kpagecount", "/proc/kpagecgroup",
+};
+
 static int restrict_mount(int directory, const char *path, unsigned flags, uint64_t attributes)
 {
     struct mount_attr change = {.attr_set = attributes};
@@ -101,6 +107,10 @@ static int attach_and_seal(struct errand *errand)
     }
     for (size_t i = 0; fittings->for_root && i < COUNT(owned_by_root); i++)
         if (restrict_mount(AT_FDCWD, owned_by_root[i], 0, MOUNT_ATTR_RDONLY) < 0)
+            return -1;
+    for (size_t i = 0; i < (fittings->for_root ? COUNT(telltales) : 1); i++)
+        if (syscall(SYS_mount, "/dev/null", telltales[i], NULL, MS_BIND, NULL) < 0 &&
+            errno != ENOENT)
             return -1;
     /* A disk that the host mounts later would otherwise appear, writable, inside a read grant. */
     if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
