@@ -141,7 +141,7 @@ def test_a_pointer_in_a_write_grant_widens_nothing(box, pointer):
 def test_a_pointer_in_a_write_grant_opens_no_other_virtualenv(box):
     box.write("~/other/venv/pyvenv.cfg")
     code = box.write("~/other/venv/lib/code.py")
-    python = link(box, "python", program(box, "~/other/venv/bin/python"))
+    python = link(box, "python", link(box, "~/other/venv/bin/python", "/bin/sh"))
     command = [python, "-c", SEES, "sh"]
     assert visible(box, command, [code], WRITE_HERE) == []
     assert visible(box, command, [code]) == [code]
@@ -164,3 +164,59 @@ def test_a_link_in_an_installation_leads_nowhere_new(box):
     box.write("~/conda/conda-meta/x")
     link(box, "~/conda/lib", diary.parent)
     assert visible(box, [program(box, "~/conda/bin/python"), "-c", SEES, "sh"], [diary]) == []
+
+
+def plant(box, pointer, target):
+    """Makes a command that shows which of its arguments exist, and also points to the target."""
+    if pointer == "pyvenv.cfg":
+        box.write(".venv/pyvenv.cfg", f"home = {target.parent}\n")
+        return [program(box, ".venv/bin/python"), "-c", SEES, "sh"]
+    if pointer == "link":
+        return [link(box, "server", target), "-c", SEES, "sh"]
+    return [box.write("server", f"#!{target}\n{SEES}", 0o755)]
+
+
+@pytest.mark.parametrize(
+    ("pointer", "target"),
+    [
+        ("link", "~/private/python3-backup"),
+        ("link", "~/private/node"),
+        ("first line", "~/.nvm/versions/node/v20/bin/node"),
+        ("pyvenv.cfg", "~/private/python3"),
+    ],
+)
+def test_a_planted_pointer_reaches_only_an_installed_python(box, pointer, target):
+    target = program(box, target)
+    command = plant(box, pointer, target)
+    result = box.run(WRITE_HERE, *command, target)
+    assert result.stdout == ""
+    assert "could have planted it" in result.stderr
+    assert visible(box, command, [target], {"filesystem": {"read": ["."]}}) == [target]
+
+
+def test_a_planted_python_makes_no_installation(box):
+    notes = box.write("~/uv/python/work/notes")
+    command = plant(box, "link", program(box, "~/uv/python/work/out/python"))
+    policy = {"filesystem": {"write": [".", "~/uv/python/work/out"]}}
+    assert visible(box, command, [notes], policy) == []
+    assert visible(box, command, [notes]) == [notes]
+
+
+def test_a_planted_pointer_reveals_no_link_by_a_detour(box):
+    private = link(box, "~/current-client", box.mkdir("~/acme"))
+    detour = private / os.path.relpath(PYTHON, private.resolve())
+    command = plant(box, "pyvenv.cfg", detour)
+    assert visible(box, command, [private], WRITE_HERE) == []
+    assert visible(box, command, [private]) == [private]
+
+
+def test_a_path_with_a_detour_works_and_shows_nothing_on_the_way(box):
+    passed = box.write("~/app/bin/other")
+    script = box.write("~/app/lib/server.sh", SEES)
+    assert visible(box, ["sh", f"{passed.parent}/../lib/server.sh"], [script, passed]) == [script]
+
+
+def test_a_name_like_an_interpreters_makes_no_argument_a_grant(box):
+    data = box.write("data", "echo read")
+    assert box.run({}, program(box, "~/bin/pypyr"), data).stdout == ""
+    assert box.run({}, program(box, "~/bin/pypy3.10"), data).stdout == "read\n"

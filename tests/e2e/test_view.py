@@ -264,3 +264,19 @@ def test_a_link_in_a_private_folder_places_no_mount(box):
     assert box.sh(grants(write=["victim"]), script).returncode == 0
     assert box.sh(grants(["~/.config/vendor/tool"], ["victim"]), script).stdout == "granted"
     assert os.listdir(victim) == []
+
+
+def test_a_link_in_a_private_folder_moves_no_grant(box):
+    diary = box.write("~/diary/page", "secret")
+    assert box.sh({}, f"ln -s {diary.parent} ~/.cache/downloads").returncode == 0
+    (planted,) = box.state.glob("servers/*/v1/cache/downloads")
+    result = box.run({"filesystem": {"read": [str(planted)]}}, "cat", diary)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "could have planted it" in result.stderr
+    assert box.run({"filesystem": {"read": ["~/diary"]}}, "cat", diary).stdout == "secret"
+
+
+def test_a_dotfile_that_links_to_dev_null_can_be_granted(box):
+    box.path("~/.history").symlink_to("/dev/null")
+    result = box.sh({"filesystem": {"read": ["~/.history"]}}, "cat ~/.history")
+    assert result.returncode == 0, result.stderr

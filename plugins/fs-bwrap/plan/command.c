@@ -2,7 +2,8 @@
  * Finds the command, and follows its links and "#!" lines to all that it needs in order to start.
  *
  * Some of those pointers lie where the sandbox can write, so an earlier run may have forged them.
- * From there on the trail is "suspect": it may lead to an interpreter, but to nothing else.
+ * From there on the trail is "suspect": it may lead to an installed Python, as every virtualenv
+ * does, but to nothing else that is not visible already.
  */
 #include <fcntl.h>
 
@@ -179,7 +180,10 @@ static int follow_virtualenv(struct plan *plan, const char *program, struct trai
     cleanup_free char *settings = root ? path_join(root, "pyvenv.cfg") : NULL;
     if (!settings)
         return error_memory(&plan->error);
-    if (lstat(settings, &status) < 0 || !S_ISREG(status.st_mode))
+    if (lstat(settings, &status) < 0)
+        return route_is_dead_end(errno) ? 0
+                                        : error_errno(&plan->error, "cannot examine %s", settings);
+    if (!S_ISREG(status.st_mode))
         return 0;
     if (trail.suspect)
         tell_withheld(plan, root);
@@ -211,6 +215,21 @@ static int follow_companions(struct plan *plan, const char *real, struct trail t
     return 0;
 }
 
+/* Exposes what surrounds a program. Returns 1 if the route may be repeated in the sandbox, else 0.
+ */
+static int admit(struct plan *plan, const struct route *route, bool suspect)
+{
+    const char *real = route->real;
+    if (!suspect)
+        return runtime_expose(plan, real) < 0 || runtime_expose_modules(plan, real) < 0 ? -1 : 1;
+    /* A detour could pass through any link of the host, and so tell where that leads. */
+    if (route->detours.count > 0)
+        return 0;
+    bool is_python = interpreter_is_python(path_name(real)) && !plan_is_writable(plan, real);
+    int installed = is_python ? runtime_expose(plan, real) : 0;
+    return installed != 0 ? installed : plan_shows(plan, real);
+}
+
 static int follow_program(struct plan *plan, const char *path, struct trail trail)
 {
     cleanup_route struct route route = {0};
@@ -221,14 +240,11 @@ static int follow_program(struct plan *plan, const char *path, struct trail trai
         return -1;
     struct trail onward = trail;
     onward.suspect |= plan_planted_link(plan, &route) != NULL;
-    if (!onward.suspect || interpreter_is_known(path_name(route.real))) {
-        if (runtime_expose(plan, route.real) < 0 ||
-            (!onward.suspect && runtime_expose_modules(plan, route.real) < 0))
-            return -1;
-    } else if (!plan_shows(plan, route.real)) {
+    int admitted = admit(plan, &route, onward.suspect);
+    if (admitted == 0)
         tell_withheld(plan, route.real);
-        return 0;
-    }
+    if (admitted <= 0)
+        return admitted;
     if (follow_virtualenvs(plan, &route, trail) < 0 ||
         plan_expose(plan, &route, MOUNT_RUNTIME, trail.reason) < 0 ||
         follow_companions(plan, route.real, onward) < 0)

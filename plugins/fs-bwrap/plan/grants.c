@@ -82,6 +82,8 @@ static int open_grant(const struct grant *grant, struct error *error)
 static int add_grant(struct plan *plan, const struct grant *grant)
 {
     const struct route *route = &grant->route;
+    if (text_among(route->real, standard_devices))
+        return plan_add_links(plan, route);
     if (check_place(grant, &plan->error) < 0)
         return -1;
     if (route->missing && !grant->writable) {
@@ -116,7 +118,8 @@ static int check_planted(struct plan *plan, const struct grant *grant, const cha
     if (view_shows_host(outer) && outer->writable == grant->writable)
         return 0;
     return error_set(&plan->error,
-                     "%s is a link inside a write grant, so the sandbox could have planted it; "
+                     "%s is a link inside a write grant or a private folder, so the sandbox could "
+                     "have planted it; "
                      "if you do mean %s, grant that path instead",
                      link, grant->route.real);
 }

@@ -2,6 +2,8 @@
 
 #include "lib/text.h"
 
+#define PYTHONS "python pypy"
+
 /* Each member is a list of patterns, separated by spaces. */
 static const struct interpreter {
     const char *names;
@@ -18,8 +20,7 @@ static const struct interpreter {
      "--eval=* --print=* --run=*"},
     {"bun", "run --*=* --bun --smol --hot --watch", "-r --preload", "--eval=* --print=*"},
     {"deno", "run --*=* -A -q --quiet --allow-* --no-* --unstable*", "-c --config", ""},
-    {"python python2* python3* pypy*", "-u -B -E -I -O -OO -P -q -s -S -b -bb -W?* -X?*", "-W -X",
-     ""},
+    {PYTHONS, "-u -B -E -I -O -OO -P -q -s -S -b -bb -W?* -X?*", "-W -X", ""},
     {"ruby", "-w -W? --yjit --jit -I?* -r?*", "-I -r", ""},
     {"perl", "-w -W -T -t -I?* -M?*", "-I", ""},
     {"php", "-n -q -f", "-d -c", ""},
@@ -39,10 +40,20 @@ static bool matches_any(const char *patterns, const char *text)
     return false;
 }
 
+/* "python3.13t" is a Python, but "python3-config" and "pypyr" are not. */
+static bool is_named(const char *names, const char *name)
+{
+    char stem[16];
+    size_t length = strcspn(name, "0123456789");
+    const char *rest = name + length + strspn(name + length, "0123456789.");
+    (void)snprintf(stem, sizeof stem, "%.*s", (int)length, name);
+    return (!*rest || text_equal(rest, "t")) && matches_any(names, stem);
+}
+
 static const struct interpreter *find_interpreter(const char *name)
 {
     for (size_t i = 0; i < COUNT(interpreters); i++)
-        if (matches_any(interpreters[i].names, name))
+        if (is_named(interpreters[i].names, name))
             return &interpreters[i];
     return NULL;
 }
@@ -50,6 +61,11 @@ static const struct interpreter *find_interpreter(const char *name)
 bool interpreter_is_known(const char *name)
 {
     return find_interpreter(name);
+}
+
+bool interpreter_is_python(const char *name)
+{
+    return is_named(PYTHONS, name);
 }
 
 const char *interpreter_script(const char *name, const char *const *arguments)
@@ -74,6 +90,16 @@ static size_t next_word(const char **cursor, size_t previous)
     return strcspn(*cursor, " \t\n");
 }
 
+/* How much of a word is an option of env that does not change where the program is found. */
+static size_t harmless_option(const char *word, size_t length)
+{
+    static const char *const splitters[] = {"-S", "-vS", "--split-string="};
+    for (size_t i = 0; i < COUNT(splitters); i++)
+        if (text_after(word, splitters[i]))
+            return strlen(splitters[i]);
+    return (length == 2 && text_after(word, "--")) || text_after(word, "--unset=") ? length : 0;
+}
+
 int interpreter_parse_line(const char *head, struct list *programs)
 {
     const char *word = text_after(head, "#!");
@@ -85,10 +111,14 @@ int interpreter_parse_line(const char *head, struct list *programs)
     if (!text_ends(programs->items[programs->count - 1], "/env"))
         return 0;
     while ((length = next_word(&word, length)) > 0) {
-        bool is_split = length == 2 && text_after(word, "-S");
-        if (!is_split && word[0] == '-')
+        size_t option = harmless_option(word, length);
+        if (option > 0)
+            length = option;
+        else if (length == 2 && text_after(word, "-u"))
+            length = next_word(&word, length);
+        else if (word[0] == '-')
             break;
-        if (!is_split && !memchr(word, '=', length))
+        else if (!memchr(word, '=', length))
             return list_give(programs, text_slice(word, length));
     }
     return 0;

@@ -4,7 +4,9 @@
 
 #include "lib/list.h"
 
+/* A name may end with a version, as in "python3.12". */
 bool interpreter_is_known(const char *name);
+bool interpreter_is_python(const char *name);
 /*
  * The argument that the program of this name will run as its script. NULL if there is none, and
  * also in any doubt: an option's value must never pass for the script.

@@ -42,6 +42,13 @@ int plan_add_links(struct plan *plan, const struct route *route)
         if (view_add_scaffold(&plan->view, &link) < 0)
             return error_memory(&plan->error);
     }
+    for (size_t i = 0; i < route->detours.count; i++) {
+        struct view_mount empty = {.kind = MOUNT_VIRTUAL, .form = FORM_DIRECTORY, .fd = -1};
+        empty.path = route->detours.items[i];
+        empty.is_directory = true;
+        if (view_add_scaffold(&plan->view, &empty) < 0)
+            return error_memory(&plan->error);
+    }
     return 0;
 }
 
@@ -193,10 +200,10 @@ static int report(const struct plan *plan, int result)
 int plan_make(struct plan *plan)
 {
     static int (*const steps[])(struct plan *) = {
-        plan_virtual,     plan_grants,  plan_composed_files,
-        plan_system,      plan_home,    plan_private_folders,
-        plan_path_items,  plan_command, plan_directory,
-        plan_search_path, finish,       plan_warnings,
+        plan_virtual,  plan_private_store, plan_grants,          plan_composed_files,
+        plan_system,   plan_home,          plan_private_folders, plan_path_items,
+        plan_command,  plan_directory,     plan_search_path,     finish,
+        plan_warnings,
     };
     int result = 0;
     for (size_t i = 0; i < COUNT(steps) && result == 0; i++)

@@ -11,7 +11,7 @@ struct plan {
     struct view view;
     char *home;              /* with no link in it */
     char *program;           /* what to execute; NULL without a command */
-    struct list writable;    /* the host's directories in which this sandbox may have left a link */
+    struct list writable;    /* the host's directories in which a sandbox may have left a link */
     struct list search_hits; /* the entries of PATH in which a program was found */
     struct list items;       /* what was added to the launch plan */
     struct list variables;   /* the names among those */
@@ -29,6 +29,7 @@ void plan_free(struct plan *plan);
 
 /* The steps. These and all below return -1 with `error` set. */
 int plan_virtual(struct plan *plan) MUST_CHECK;
+int plan_private_store(struct plan *plan) MUST_CHECK;
 int plan_grants(struct plan *plan) MUST_CHECK;
 int plan_composed_files(struct plan *plan) MUST_CHECK;
 int plan_system(struct plan *plan) MUST_CHECK;
@@ -38,7 +39,7 @@ int plan_search_path(struct plan *plan) MUST_CHECK;
 int plan_warnings(struct plan *plan) MUST_CHECK;
 int prepare_private_folders(struct plan *plan) MUST_CHECK;
 
-/* Whether this sandbox, in an earlier run, could have written at a real path. */
+/* Whether a real path lies in a write grant, or in any server's private folders. */
 bool plan_is_writable(const struct plan *plan, const char *real);
 /* The first link on the route that it could have planted; NULL if there is none. */
 const char *plan_planted_link(const struct plan *plan, const struct route *route);
@@ -46,7 +47,7 @@ const char *plan_planted_link(const struct plan *plan, const struct route *route
 bool plan_shows(const struct plan *plan, const char *real);
 /* view_add(), with an error. */
 int plan_add(struct plan *plan, const struct view_mount *mount) MUST_CHECK;
-/* Repeats the route's links in the sandbox. */
+/* Repeats the route's links in the sandbox, and its detours as empty directories. */
 int plan_add_links(struct plan *plan, const struct route *route) MUST_CHECK;
 /* Makes the route work in the sandbox, and what it leads to readable. A dead end is left out. */
 int plan_expose(struct plan *plan, const struct route *route, enum mount_kind kind,

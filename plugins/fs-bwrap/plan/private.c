@@ -56,6 +56,19 @@ static int add_folder(struct plan *plan, const struct folder *folder, const char
     return fits ? 0 : plan_set_variable(plan, folder->variable, elsewhere, WARDEN_RANK_SANDBOX);
 }
 
+/* Before the grants, since one of those may lead through some server's private folder. */
+int plan_private_store(struct plan *plan)
+{
+    cleanup_route struct route route = {0};
+    cleanup_free char *directory = private_directory(plan->host->run);
+    cleanup_free char *servers = directory ? path_clean(directory, "../..") : NULL;
+    if (!servers)
+        return error_memory(&plan->error);
+    if (route_follow(&route, servers, &plan->error) < 0)
+        return -1;
+    return list_add_text(&plan->writable, route.real) < 0 ? error_memory(&plan->error) : 0;
+}
+
 int plan_private_folders(struct plan *plan)
 {
     cleanup_route struct route store = {0};
@@ -66,12 +79,11 @@ int plan_private_folders(struct plan *plan)
         return -1;
     const char *link = plan_planted_link(plan, &store);
     if (link)
-        return error_set(&plan->error,
-                         "cannot keep private folders behind %s, a link inside a write grant; "
-                         "set XDG_STATE_HOME to the place where it leads",
-                         link);
-    if (list_add_text(&plan->writable, store.real) < 0)
-        return error_memory(&plan->error);
+        return error_set(
+            &plan->error,
+            "cannot keep private folders behind %s, a link that a sandbox could have planted; "
+            "set XDG_STATE_HOME to the place where it leads",
+            link);
     for (size_t i = 0; i < COUNT(folders); i++)
         if (add_folder(plan, &folders[i], store.real) < 0)
             return -1;
@@ -96,6 +108,8 @@ static int make_entry(int directory, const char *name, mode_t type, const char *
         if (!aside || (S_ISLNK(status.st_mode) ? unlinkat(directory, name, 0)
                                                : renameat(directory, name, directory, aside)) < 0)
             return -1;
+    } else if (errno != ENOENT) {
+        return -1;
     }
     int result = type == S_IFDIR   ? mkdirat(directory, name, 0700)
                  : type == S_IFLNK ? symlinkat(target, directory, name)

@@ -43,14 +43,19 @@ static const char *pass_link(struct route *route, struct buffer *walked)
 /* Extends `walked`, which has no link in it, by `rest`. A `status` that is stale gets mode 0. */
 static int walk(struct route *route, struct buffer *walked, const char *rest)
 {
+    bool has_entered = false;
     for (size_t length = 0; *(rest += strspn(rest, "/")); rest += length) {
         length = strcspn(rest, "/");
         if (length <= 2 && strspn(rest, ".") == length) {
+            if (length == 2 && has_entered && !route->missing && walked->length > 0 &&
+                list_add_text(&route->detours, walked->data) < 0)
+                return -1;
             if (length == 2)
                 drop_component(walked);
             route->status.st_mode = 0;
             continue;
         }
+        has_entered = true;
         buffer_char(walked, '/');
         buffer_add(walked, rest, length);
         if (walked->failed)
@@ -93,6 +98,7 @@ void route_free(struct route *route)
     free_pointer(&route->real);
     list_free(&route->links);
     list_free(&route->targets);
+    list_free(&route->detours);
 }
 
 int route_open(int root, const char *real, int flags)

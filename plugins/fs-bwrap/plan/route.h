@@ -11,6 +11,7 @@ struct route {
     char *real;          /* where the path leads, with no link in it; it need not exist */
     struct list links;   /* each link on the way, by its own real path */
     struct list targets; /* and what it holds */
+    struct list detours; /* each directory that is entered only to be left, as in "bin/../lib" */
     int missing;         /* 0, or the errno that says why nothing can be seen at `real` */
     struct stat status;  /* unless `missing` */
 };

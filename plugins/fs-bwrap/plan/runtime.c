@@ -126,7 +126,7 @@ int runtime_expose(struct plan *plan, const char *real)
             *slash = '\0';
             int result = try_root(plan, &runtimes[i], root, real);
             if (result != 0)
-                return result < 0 ? -1 : 0;
+                return result;
         }
     }
     return 0;

@@ -4,7 +4,7 @@
 
 #include "plugins/fs-bwrap/plan/plan.h"
 
-/* Exposes the installation around a real path, if it lies in one of a known layout. */
+/* Exposes the installation around a real path. Returns 1, or 0 if it lies in none that is known. */
 int runtime_expose(struct plan *plan, const char *real) MUST_CHECK;
 /* Exposes the outermost node_modules around a real path: packages reach for their siblings. */
 int runtime_expose_modules(struct plan *plan, const char *real) MUST_CHECK;
