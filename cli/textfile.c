@@ -4,6 +4,7 @@
 #include "lib/os.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "lib/utf16.h"
 
 struct encoding {
     const char *mark;
@@ -30,43 +31,21 @@ static bool is_encoded_in(const struct buffer *bytes, const struct encoding *enc
     return wide == encoding->wide && (!wide || !start[encoding->high]);
 }
 
-static uint32_t read_unit(const struct encoding *encoding, const char *bytes)
+/* Copies UTF-16 units between the file's byte order and the little-endian one. */
+static void reorder(const struct encoding *encoding, const char *units, size_t length,
+                    struct buffer *out)
 {
-    return (uint32_t)(unsigned char)bytes[encoding->high] << 8 |
-           (unsigned char)bytes[!encoding->high];
-}
-
-static bool is_surrogate(uint32_t unit, uint32_t half)
-{
-    return (unit & ~0x3ffu) == half;
-}
-
-void buffer_code_point(struct buffer *out, uint32_t c)
-{
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-    buffer_char(out, (char)(leads[more] | c >> 6 * more));
-    while (more-- > 0)
-        buffer_char(out, (char)(0x80 | (c >> 6 * more & 0x3f)));
-}
-
-uint32_t join_surrogates(uint32_t high, uint32_t low)
-{
-    if (!is_surrogate(high, 0xd800) || !is_surrogate(low, 0xdc00))
-        return 0;
-    return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+    for (size_t i = 0; i + 2 <= length; i += 2)
+        buffer_add(out, (char[]){units[i + !encoding->high], units[i + encoding->high]}, 2);
 }
 
 static void narrow(const struct encoding *encoding, const char *bytes, size_t length,
                    struct buffer *out)
 {
-    for (size_t i = 0; i + 2 <= length; i += 2) {
-        uint32_t unit = read_unit(encoding, bytes + i);
-        uint32_t pair =
-            i + 4 <= length ? join_surrogates(unit, read_unit(encoding, bytes + i + 2)) : 0;
-        buffer_code_point(out, pair ? pair : unit);
-        i += pair ? 2 : 0;
-    }
+    cleanup_buffer struct buffer units = {0};
+    reorder(encoding, bytes, length, &units);
+    out->failed |= units.failed;
+    utf16_decode(out, buffer_string(&units), units.length / 2);
 }
 
 int textfile_decode(struct textfile *file, struct error *error)
@@ -108,29 +87,16 @@ int textfile_read(struct textfile *file, const char *path, size_t limit, struct 
     return textfile_decode(file, error);
 }
 
-static void add_unit(const struct encoding *encoding, uint32_t unit, struct buffer *out)
-{
-    char bytes[2];
-    bytes[encoding->high] = (char)(unit >> 8);
-    bytes[!encoding->high] = (char)unit;
-    buffer_add(out, bytes, sizeof bytes);
-}
-
 void textfile_encode(const struct textfile *file, const char *text, struct buffer *out)
 {
     buffer_text(out, file->encoding->mark);
-    if (!file->encoding->wide) {
+    cleanup_buffer struct buffer units = {0};
+    if (!file->encoding->wide)
         buffer_text(out, text);
-        return;
-    }
-    while (*text) {
-        uint32_t c = 0;
-        size_t length = text_decode(text, &c);
-        if (c >= 0x10000)
-            add_unit(file->encoding, 0xd800 | (c - 0x10000) >> 10, out);
-        add_unit(file->encoding, c >= 0x10000 ? 0xdc00 | (c & 0x3ff) : c, out);
-        text += length ? length : 1;
-    }
+    else if (utf16_encode(&units, text) == 0)
+        reorder(file->encoding, units.data, units.length - 2, out);
+    else
+        out->failed = true;
 }
 
 /*

@@ -2,8 +2,6 @@
 #ifndef CLI_TEXTFILE_H
 #define CLI_TEXTFILE_H
 
-#include <stdint.h>
-
 #include "lib/buffer.h"
 #include "lib/error.h"
 #include "lib/list.h"
@@ -45,11 +43,6 @@ void edits_remove(struct edits *edits, size_t start, size_t end);
 /* The changed text. NULL if memory ran out or two edits overlap. */
 char *edits_apply(const struct edits *edits, const char *text) MUST_CHECK;
 void edits_free(struct edits *edits);
-
-/* Appends a code point as UTF-8. */
-void buffer_code_point(struct buffer *out, uint32_t c);
-/* The code point that two UTF-16 units stand for; 0 if they are no pair. */
-uint32_t join_surrogates(uint32_t high, uint32_t low);
 
 /* The line end that the text uses. */
 const char *line_break(const char *text);

@@ -3,9 +3,12 @@
 
 #include "cli/textfile.h"
 #include "lib/text.h"
+#include "lib/utf16.h"
 
 enum {
     MAX_DEPTH = 128,
+    HIGH_HALF = 0xd800,
+    LOW_HALF = 0xdc00,
     REPLACEMENT_CHARACTER = 0xfffd
 };
 
@@ -74,12 +77,18 @@ static void add_escaped(struct reader *reader, uint32_t c, struct buffer *value)
 {
     uint32_t low = 0;
     const char *next = text_after(reader_rest(reader), "\\u");
-    if (next && read_hex(next, 4, &low) && join_surrogates(c, low)) {
-        c = join_surrogates(c, low);
+    if (c >> 10 == HIGH_HALF >> 10 && next && read_hex(next, 4, &low) &&
+        low >> 10 == LOW_HALF >> 10) {
         reader->at += strlen("\\u0000");
+    } else if (c > 0xffff && c <= 0x10ffff) {
+        low = LOW_HALF | (c & 0x3ff);
+        c = HIGH_HALF | (c - 0x10000) >> 10;
+    } else {
+        low = 0;
+        c = c == 0 || c > 0xffff || c >> 11 == HIGH_HALF >> 11 ? REPLACEMENT_CHARACTER : c;
     }
-    bool valid = c > 0 && c <= 0x10ffff && (c < 0xd800 || c > 0xdfff);
-    buffer_code_point(value, valid ? c : REPLACEMENT_CHARACTER);
+    uint8_t units[] = {c & 0xff, c >> 8 & 0xff, low & 0xff, low >> 8 & 0xff};
+    utf16_decode(value, units, low ? 2 : 1);
 }
 
 int reader_escape(struct reader *reader, struct buffer *value)
