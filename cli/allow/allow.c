@@ -5,6 +5,7 @@
 #include "core/document.h"
 #include "lib/credential.h"
 #include "lib/host.h"
+#include "lib/os.h"
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/text.h"
@@ -75,6 +76,12 @@ static void inform(struct job *job, const char *what, const struct warden_rule *
 {
     buffer_printf(&job->output, "%s %s: ", what, rule->key);
     quote_terminal(&job->output, rule->value);
+    cleanup_free char *real =
+        text_after(rule->key, "filesystem.") ? os_real_path(rule->value) : NULL;
+    if (real && !path_equal(real, rule->value)) {
+        buffer_text(&job->output, ", which leads to ");
+        quote_terminal(&job->output, real);
+    }
     buffer_char(&job->output, '\n');
 }
 
@@ -117,15 +124,35 @@ static int add_grant(struct job *job, const struct warden_rule *grant)
     return 0;
 }
 
-/* A policy that could not run before, say for want of a plugin, may still be edited. */
+/* A notice starts with its place in the policy, which an edit may move. */
+static bool has_notice(const struct job *job, const struct list *notices, const char *notice)
+{
+    const char *place = text_after(notice, job->path);
+    const char *message = place ? strchr(place, ' ') : NULL;
+    for (size_t i = 0; i < notices->count; i++)
+        if (text_ends(notices->items[i], message ? message : notice))
+            return true;
+    return false;
+}
+
+/*
+ * Warns of what `check` would now. A policy that could not run before, say for want of a plugin,
+ * may still be edited.
+ */
 static int check_result(struct job *job)
 {
-    cleanup_report struct report earlier = {0};
+    cleanup_inspection struct inspection before = {0};
+    cleanup_inspection struct inspection after = {0};
     struct policy_text original = job_source(job);
     original.text = job->file.text;
-    if (policy_text_check(original, &earlier) < 0)
+    if (policy_text_plan(original, &before) < 0)
         return 0;
-    return policy_text_check(job_source(job), &job->problems);
+    int result = policy_text_plan(job_source(job), &after);
+    report_append(&job->problems, &after.report);
+    for (const char *const *notice = list_strings(&after.notices); *notice; notice++)
+        if (!has_notice(job, &before.notices, *notice))
+            report_add(&job->warnings, "warning", "%s", *notice);
+    return result;
 }
 
 static int open_job(struct job *job)

@@ -17,8 +17,6 @@ int policy_text_parse(struct policy_text source, struct policy *policy,
                       struct report *report) MUST_CHECK;
 /* Parses the text into a zeroed inspection, and plans it. */
 int policy_text_plan(struct policy_text source, struct inspection *inspection) MUST_CHECK;
-/* Fails if a run would be refused before its sandbox is made. */
-int policy_text_check(struct policy_text source, struct report *report) MUST_CHECK;
 /* Adds the problems of another report. */
 void report_append(struct report *report, const struct report *more);
 

@@ -24,14 +24,6 @@ void report_append(struct report *report, const struct report *more)
     report->count += more->count;
 }
 
-int policy_text_check(struct policy_text source, struct report *report)
-{
-    cleanup_inspection struct inspection inspection = {0};
-    int result = policy_text_plan(source, &inspection);
-    report_append(report, &inspection.report);
-    return result;
-}
-
 static const struct warden_rule *rule_at(const struct rules *rules, size_t index)
 {
     return index < rules->all.count ? rules->all.items[index] : NULL;

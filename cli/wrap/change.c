@@ -5,16 +5,20 @@
 #include "cli/trace/store.h"
 #include "core/document.h"
 #include "lib/path.h"
+#include "lib/quote.h"
 #include "lib/text.h"
 
 int change_note(struct change *change, const char *format, ...)
 {
-    struct buffer note = {0};
+    cleanup_buffer struct buffer note = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&note, format, arguments);
     va_end(arguments);
-    return list_give(&change->notes, buffer_finish(&note));
+    struct buffer line = {.failed = note.failed};
+    buffer_text(&line, "note: ");
+    quote_terminal(&line, buffer_string(&note));
+    return list_give(&change->notes, buffer_finish(&line));
 }
 
 struct policy_text change_source(const struct change *change, const struct options *options)
@@ -163,14 +167,15 @@ static int plan_run(struct change *change, const struct options *options, struct
     const struct server *server = change->server;
     const char *start[] = {options->executable, "run", "--policy", server->policy_path};
     const char *meddling = server_meddling_variable(server);
-    cleanup_policy struct policy policy = {0};
+    cleanup_inspection struct inspection inspection = {0};
     int chosen = choose_policy(change, options, report);
     if (chosen <= 0)
         return chosen;
-    if (policy_text_check(change_source(change, options), report) < 0 ||
-        policy_text_parse(change_source(change, options), &policy, report) < 0)
+    if (policy_text_plan(change_source(change, options), &inspection) < 0) {
+        report_append(report, &inspection.report);
         return report_add(report, server->name, "left as it is, since its policy would not run");
-    change->grants_hosts = rules_get(&policy.rules, "network.allow", 0) != NULL;
+    }
+    change->grants_hosts = rules_get(&inspection.policy.rules, "network.allow", 0) != NULL;
     if (add_words(change, start, COUNT(start)) < 0 ||
         add_words(change, list_strings(&change->flags), change->flags.count) < 0 ||
         list_add_text(&change->prefix, "--") < 0 ||

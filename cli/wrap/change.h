@@ -21,9 +21,9 @@ struct change {
     struct list flags;  /* grants that depend on the open project, as flags and values */
     char *policy;       /* the text that will apply; NULL for a trace, or a policy of the user's */
     struct textfile stored; /* the policy as it is on disk; its `text` is NULL if there is none */
-    struct list notes;
-    bool active;        /* false if the notes are all there is */
-    bool unknown_hosts; /* nothing says where the server connects */
+    struct list notes;      /* lines that are fit for a terminal */
+    bool active;            /* false if the notes are all there is */
+    bool unknown_hosts;     /* nothing says where the server connects */
     bool grants_hosts;
 };
 

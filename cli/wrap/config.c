@@ -22,11 +22,8 @@ static bool is_word_list(const struct part *list)
 static size_t count_warden_words(const struct list *words)
 {
     const char *const *word = list_strings(words);
-    bool named = text_match("warden", word[0], true) || text_match("*/warden", word[0], true) ||
-                 text_match("warden.exe", word[0], true) ||
-                 text_match("*/warden.exe", word[0], true) ||
-                 text_match("*\\warden.exe", word[0], true);
-    if (!named || !word[1] || !(text_equal(word[1], "run") || text_equal(word[1], "trace")))
+    if (!word_names_program(word[0], "warden") || !word[1] ||
+        !(text_equal(word[1], "run") || text_equal(word[1], "trace")))
         return 0;
     size_t i = 2;
     while (i < words->count && word[i][0] == '-' && !text_equal(word[i], "--"))
@@ -115,6 +112,7 @@ static void server_free(struct server *server)
         free_pointer(table_value(&server->variables, i));
     table_free(&server->variables);
     list_release(&server->words);
+    list_free(&server->spread);
     free(server->label);
     free(server->id);
     free(server->policy_path);

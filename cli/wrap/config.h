@@ -28,6 +28,7 @@ struct server {
     const struct part *args;    /* may be NULL */
     struct list words;          /* the command and its arguments */
     size_t inner;               /* how many of the words are Warden's; 0 if it is not wrapped */
+    struct list spread;         /* its own words, with a shell's script taken apart */
     struct table variables;     /* the entry's: for each name, its value as a `char *` or NULL */
     char *label;                /* the name, made fit for a file's */
     char *id;                   /* tells it from every other server: names its policy and traces */
@@ -60,19 +61,28 @@ int server_assess(struct server *server, struct error *error) MUST_CHECK;
 const char *const *server_line(const struct server *server);
 /* The value of one of Warden's flags in a wrapped entry; NULL if it is not there. */
 const char *server_flag(const struct server *server, const char *flag);
-/* Whether its line runs this program, also by way of a shell. */
-bool server_runs(const struct server *server, const char *program);
 /* Whether a variable of an entry would act on Warden too. */
 bool variable_meddles(const char *name);
 /* The first such variable of a server; NULL if there is none. */
 const char *server_meddling_variable(const struct server *server);
 
+/* Whether the word is this lower-case name, perhaps with a directory or a Windows suffix. */
+bool word_names_program(const char *word, const char *program);
+/* Fills in `spread`. */
+int server_spread(struct server *server) MUST_CHECK;
+/* Whether its line runs this program, also by way of a shell. */
+bool server_runs(const struct server *server, const char *program);
+
 /* Sets `remark` if some of them are in a file that cannot be read. */
 int server_read_variables(struct server *server) MUST_CHECK;
 /* Whether an entry's variable is granted to the server. */
 bool variable_can_pass(const char *name);
-/* The text with each placeholder replaced whose value is known now. NULL on failure. */
-char *server_expand(const struct server *server, const char *text) MUST_CHECK;
+/*
+ * The text with each placeholder replaced whose value is known now and is no secret. The names of
+ * the secrets that it asks for go into `secrets`, which may be NULL. NULL on failure.
+ */
+char *server_expand(const struct server *server, const char *text,
+                    struct table *secrets) MUST_CHECK;
 /* What follows a placeholder for the open project at the start of `text`; else NULL. */
 const char *after_workspace(const char *text);
 

@@ -13,10 +13,6 @@ enum {
     LONGEST_LABEL = 32
 };
 
-/* Programs that run a command given in their arguments. */
-static const char *const launchers[] = {"sh",  "bash", "zsh",        "dash", "env", "sudo",
-                                        "cmd", "wsl",  "powershell", "pwsh", NULL};
-
 static const char *const container_tools[] = {
     "docker", "docker-compose", "podman", "podman-compose", "nerdctl", "finch", "apptainer", NULL};
 
@@ -51,46 +47,6 @@ const char *server_flag(const struct server *server, const char *flag)
             return *rest ? rest + 1 : word[i + 1];
     }
     return NULL;
-}
-
-static bool names_program(const char *word, size_t length, const char *program)
-{
-    static const char *const suffixes[] = {"", ".exe", ".cmd"};
-    size_t start = length;
-    char name[64];
-    char wanted[64];
-    while (start > 0 && !strchr("/\\", word[start - 1]))
-        start--;
-    (void)snprintf(name, sizeof name, "%.*s", (int)(length - start), word + start);
-    for (size_t i = 0; i < COUNT(suffixes); i++) {
-        (void)snprintf(wanted, sizeof wanted, "%s%s", program, suffixes[i]);
-        if (text_match(wanted, name, true))
-            return true;
-    }
-    return false;
-}
-
-static bool script_runs(const char *script, const char *program)
-{
-    while (*script) {
-        size_t length = strcspn(script, " \t\n;&|(\"'");
-        if (names_program(script, length, program))
-            return true;
-        script += length + (script[length] != '\0');
-    }
-    return false;
-}
-
-bool server_runs(const struct server *server, const char *program)
-{
-    const char *const *line = server_line(server);
-    bool launches = false;
-    for (const char *const *launcher = launchers; *launcher; launcher++)
-        launches |= names_program(line[0], strlen(line[0]), *launcher);
-    for (size_t i = 1; launches && line[i]; i++)
-        if (script_runs(line[i], program))
-            return true;
-    return names_program(line[0], strlen(line[0]), program);
 }
 
 bool variable_meddles(const char *name)
@@ -186,7 +142,8 @@ static int assess_wrapped(struct server *server)
     bool traces = text_equal(server->words.items[1], "trace");
     bool own_policy = !traces && flag_is(server, "--policy", server->policy_path);
     bool has_line = server->inner < server->words.count;
-    if (traces && has_line && flag_is(server, "--name", server->id))
+    if (traces && has_line && flag_is(server, "--name", server->id) &&
+        (same_warden || !server->config->project))
         return set_state(server, SERVER_TRACED, NULL);
     /* The five words: warden run --policy FILE -- */
     if (server->config->project && !(same_warden && own_policy && server->inner == 5 && has_line))
@@ -231,7 +188,7 @@ static int assess(struct server *server)
 {
     if (!server->command)
         return set_state(server, SERVER_SKIPPED, why_no_command(server));
-    if (make_names(server) < 0 || server_read_variables(server) < 0)
+    if (make_names(server) < 0 || server_spread(server) < 0 || server_read_variables(server) < 0)
         return -1;
     const char *variable = server->config->project ? server_meddling_variable(server) : NULL;
     if (variable && !server->remark &&

@@ -86,13 +86,17 @@ static void show_words(struct buffer *out, const char *const *words, size_t coun
     }
 }
 
+/*
+ * No masking knows every secret, so the arguments, which do not change, are left out. Only a
+ * project's are shown, since the user may never have seen them.
+ */
 static void show_line(struct buffer *out, char sign, const char *const *prefix, size_t count,
-                      const struct list *line)
+                      const struct list *line, bool whole)
 {
     buffer_printf(out, "  %c", sign);
     show_words(out, prefix, count);
-    show_words(out, list_strings(line), line->count);
-    buffer_char(out, '\n');
+    show_words(out, list_strings(line), whole || line->count == 0 ? line->count : 1);
+    buffer_text(out, whole || line->count < 2 ? "\n" : " ...\n");
 }
 
 static void show_grant(struct buffer *out, const char *kind, const char *value, const char *end)
@@ -127,15 +131,6 @@ static void show_grants(struct buffer *out, const struct options *options,
                    "  (by the flag: whichever project is open)\n");
 }
 
-static void show_notes(struct buffer *out, const struct change *change)
-{
-    for (size_t i = 0; i < change->notes.count; i++) {
-        buffer_text(out, "  note: ");
-        quote_terminal(out, change->notes.items[i]);
-        buffer_char(out, '\n');
-    }
-}
-
 void show_change(struct buffer *out, const struct options *options, const struct change *change)
 {
     const struct server *server = change->server;
@@ -148,12 +143,14 @@ void show_change(struct buffer *out, const struct options *options, const struct
     buffer_text(out, ":\n");
     if (change->active) {
         out->failed |= credential_mask_command(server_line(server), &line) < 0;
-        show_line(out, '-', list_strings(&server->words), server->inner, &line);
-        show_line(out, '+', list_strings(&change->prefix), change->prefix.count, &line);
+        show_line(out, '-', list_strings(&server->words), server->inner, &line,
+                  server->config->project);
+        show_line(out, '+', list_strings(&change->prefix), change->prefix.count, &line, false);
     }
     if (change->active && change->policy)
         show_grants(out, options, change);
-    show_notes(out, change);
+    for (size_t i = 0; i < change->notes.count; i++)
+        buffer_printf(out, "  %s\n", (char *)change->notes.items[i]);
 }
 
 void show_trace_advice(struct buffer *out, const struct list *changes)
@@ -163,14 +160,14 @@ void show_trace_advice(struct buffer *out, const struct list *changes)
         const struct change *change = changes->items[i];
         if (!change->active || !change->unknown_hosts)
             continue;
-        buffer_text(out, first ? ", " : "\nNo host was found in the entry of: ");
+        buffer_text(out, first ? ", " : "\nThese name no host: ");
         quote_terminal(out, change->server->name);
         first = first ? first : change->server;
     }
     if (!first)
         return;
     const struct config *config = first->config;
-    buffer_text(out, "\nIf a server needs the network, let Warden learn its hosts:\n"
+    buffer_text(out, "\nIf one needs the network, let Warden learn where it connects, as in:\n"
                      "  warden wrap --trace ");
     buffer_text(out, config->client->key ? "--client " : "--config ");
     quote_shell(out, config->client->key ? config->client->name : config->file.path);

@@ -29,6 +29,7 @@ struct starter {
     struct list write;
     struct list hosts;
     struct list variables;
+    struct table secrets; /* the user's variables that the entry asks its client for */
 };
 
 static void starter_free(struct starter *starter)
@@ -38,6 +39,7 @@ static void starter_free(struct starter *starter)
     list_free(&starter->write);
     list_free(&starter->hosts);
     list_free(&starter->variables);
+    table_free(&starter->secrets);
 }
 
 static int add_once(struct list *list, const char *text)
@@ -45,12 +47,25 @@ static int add_once(struct list *list, const char *text)
     return list_has_text(list, text) ? 0 : list_add_text(list, text);
 }
 
-static int withhold(struct starter *starter, const char *why, const char *flag, const char *path)
+/* A note, and below it the command for a grant which is left to the user. */
+static int suggest(struct starter *starter, const char *subject, const char *remark, bool writes,
+                   const char *path)
 {
     cleanup_buffer struct buffer line = {0};
-    grant_suggest(&line, starter->server->policy_path, flag, path);
-    return line.failed ? -1
-                       : change_note(starter->change, "not granted, as %s: %s", why, line.data);
+    buffer_text(&line, "  ");
+    grant_suggest(&line, starter->server->policy_path,
+                  writes ? "filesystem.write" : "filesystem.read", path);
+    if (change_note(starter->change, "%s %s:", subject, remark) < 0)
+        return -1;
+    return list_give(&starter->change->notes, buffer_finish(&line));
+}
+
+static bool is_writable(const struct starter *starter, const char *path)
+{
+    for (size_t i = 0; i < starter->write.count; i++)
+        if (path_below(starter->write.items[i], path))
+            return true;
+    return false;
 }
 
 /* Why a path needs the user's own word; NULL if it does not. */
@@ -68,13 +83,43 @@ static const char *reservation(const struct starter *starter, const char *path, 
     return NULL;
 }
 
-static int grant_path(struct starter *starter, const char *path, bool may_write)
+/* For a path that may be where the server keeps its state. A new file needs its directory. */
+static int suggest_state(struct starter *starter, const char *subject, const char *path)
+{
+    const struct home *home = &starter->options->home;
+    struct os_status status;
+    cleanup_free char *parent = path_parent(path);
+    if (!parent)
+        return -1;
+    if (path_is_root(parent) || os_stat(parent, &status) < 0 || place_is_system(path) ||
+        is_writable(starter, path) || (credential_in_name(subject) && os_stat(path, &status) < 0))
+        return 0;
+    const char *why = reservation(starter, path, path);
+    if (why)
+        return change_note(starter->change, "%s is not granted, as %s", subject, why);
+    bool writes = !credential_in_name(subject) && !text_match("*config*", subject, true) &&
+                  !place_holds_home(home, path) && !place_is_guarded(home, path, true);
+    bool is_new_file = writes && os_stat(path, &status) < 0 && strchr(path_name(path) + 1, '.');
+    if (is_new_file && (place_holds_home(home, parent) || place_is_shared(home, parent) ||
+                        place_is_guarded(home, parent, true)))
+        return suggest(starter, subject, "is not granted; if it is needed, create it and run", true,
+                       path);
+    return suggest(starter, subject, "is not granted; if it is needed", writes,
+                   is_new_file ? parent : path);
+}
+
+/* `previous` is the word before the path's. */
+static int grant_path(struct starter *starter, const char *path, const char *previous)
 {
     const struct home *home = &starter->options->home;
     struct os_status status;
     cleanup_free char *real = os_real_path(path);
     if (!real || os_stat(real, &status) < 0)
         return errno == ENOMEM ? -1 : 0;
+    if (text_equal(previous, "cd") && place_holds_home(home, real))
+        return 0;
+    /* After Python's -m comes the program's own code. */
+    bool may_write = !text_equal(previous, "-m");
     if (status.kind == OS_OTHER || (place_is_system(real) && !path_below("/etc", real)))
         return 0;
     bool writes = may_write && status.kind == OS_DIRECTORY && !place_holds_home(home, real) &&
@@ -85,7 +130,7 @@ static int grant_path(struct starter *starter, const char *path, bool may_write)
                                                              : path;
     const char *why = reservation(starter, path, real);
     if (why)
-        return withhold(starter, why, writes ? "filesystem.write" : "filesystem.read", granted);
+        return suggest(starter, "not granted, as", why, writes, granted);
     if (!text_is_utf8(granted))
         return change_note(starter->change, "not granted, as it is not UTF-8: %s", granted);
     return add_once(writes ? &starter->write : &starter->read, granted);
@@ -104,18 +149,19 @@ static int grant_in_entry(struct starter *starter, const char *word, const char 
 }
 
 static int consider_path(struct starter *starter, const char *word, const char *expanded,
-                         bool may_write)
+                         const char *previous)
 {
     const char *home = starter->options->home.given;
     bool is_dotted = text_equal(word, ".") || text_after(word, "./");
-    if (after_workspace(expanded))
-        return grant_in_entry(starter, word, after_workspace(word) ? after_workspace(word) : "");
+    if (!starter->server->project && after_workspace(word))
+        return grant_in_entry(starter, word, after_workspace(word));
     if (text_after(expanded, "${") && !credential_in_text(word))
         return change_note(starter->change,
                            "only the client knows %s; if it is a path or a host, grant it with "
                            "`warden allow`",
                            word);
-    if (!starter->directory && !path_is_absolute(expanded) && *expanded != '~') {
+    bool is_rooted = path_is_absolute(expanded) || *expanded == '~';
+    if (!starter->directory && !is_rooted) {
         if (is_dotted && starter->server->config->client->starts_in_project)
             return grant_in_entry(starter, word, word);
         return is_dotted ? change_note(starter->change,
@@ -126,46 +172,56 @@ static int consider_path(struct starter *starter, const char *word, const char *
     }
     cleanup_free char *path =
         path_expand(starter->directory ? starter->directory : home, home, expanded);
-    return path ? grant_path(starter, path, may_write) : -1;
-}
-
-static int consider_arguments(struct starter *starter)
-{
-    const char *const *line = server_line(starter->server);
-    for (size_t i = 1; line[i]; i++) {
-        const char *word = line[i];
-        const char *pair[] = {line[i - 1], word, NULL};
-        if (word[0] == '-')
-            word += strcspn(word, "=") + (strchr(word, '=') != NULL);
-        cleanup_free char *expanded = server_expand(starter->server, word);
-        if (!expanded || hosts_in_text(expanded, &starter->hosts) < 0)
-            return -1;
-        if (!*expanded || (text_after(expanded, "${") && credential_in_command(pair)))
-            continue;
-        /* After Python's -m comes the program's own code. */
-        if (consider_path(starter, word, expanded, !text_equal(line[i - 1], "-m")) < 0)
-            return -1;
-    }
-    return 0;
+    struct os_status status;
+    if (!path)
+        return -1;
+    if (is_rooted && os_stat(path, &status) < 0)
+        return suggest_state(starter, path_name(path), path);
+    return grant_path(starter, path, previous);
 }
 
 /* A variable's value never goes into a policy, so a path there is only pointed out. */
 static int consider_value(struct starter *starter, const char *name, const char *value)
 {
-    struct os_status status;
-    cleanup_free char *expanded = server_expand(starter->server, value);
+    const char *home = starter->options->home.given;
+    cleanup_free char *expanded = server_expand(starter->server, value, &starter->secrets);
     if (!expanded || hosts_in_text(expanded, &starter->hosts) < 0)
         return -1;
-    if (!path_is_absolute(expanded) || text_equal(name, "PATH") || variable_meddles(name))
+    if (!(path_is_absolute(expanded) || text_after(expanded, "~/")) || text_equal(name, "PATH") ||
+        variable_meddles(name))
         return 0;
-    cleanup_free char *parent = path_clean(expanded, "..");
-    if (!parent)
+    cleanup_free char *path = path_expand(home, home, expanded);
+    cleanup_free char *subject = text_format("the path in %s", name);
+    return path && subject ? suggest_state(starter, subject, path) : -1;
+}
+
+static int consider_argument(struct starter *starter, const char *previous, const char *word)
+{
+    const char *pair[] = {previous, word, NULL};
+    size_t length = strcspn(word, "=");
+    cleanup_free char *name = text_slice(word, length);
+    if (!name)
         return -1;
-    if (path_is_root(parent) || os_stat(parent, &status) < 0 || place_is_system(expanded))
+    /* NAME=VALUE, as after `env`. */
+    if (word[length] && variable_can_pass(name))
+        return consider_value(starter, name, word + length + 1);
+    if (word[0] == '-')
+        word += length + (word[length] != '\0');
+    cleanup_free char *expanded = server_expand(starter->server, word, &starter->secrets);
+    if (!expanded || hosts_in_text(expanded, &starter->hosts) < 0)
+        return -1;
+    if (!*expanded || (text_after(expanded, "${") && credential_in_command(pair)))
         return 0;
-    return change_note(starter->change,
-                       "%s names a path; if the server needs it, grant it with `warden allow`",
-                       name);
+    return consider_path(starter, word, expanded, previous);
+}
+
+static int consider_arguments(struct starter *starter)
+{
+    const char *const *word = list_strings(&starter->server->spread);
+    for (size_t i = 1; i < starter->server->spread.count; i++)
+        if (consider_argument(starter, word[i - 1], word[i]) < 0)
+            return -1;
+    return 0;
 }
 
 static int consider_variables(struct starter *starter)
@@ -193,12 +249,27 @@ static int add_registries(struct starter *starter)
     return 0;
 }
 
+/* It keeps the sign-ins of all its servers in one directory, which is hidden as a secret. */
+static int note_mcp_remote(struct starter *starter)
+{
+    const char *const *word = list_strings(&starter->server->spread);
+    while (*word && !word_names_program(*word, "mcp-remote") && !text_after(*word, "mcp-remote@"))
+        word++;
+    if (!*word || starter->server->config->project)
+        return 0;
+    cleanup_free char *path = path_join(starter->options->home.given, ".mcp-auth");
+    return path ? suggest(starter, "mcp-remote",
+                          "cannot open a browser in the sandbox; for OAuth, sign in first, then",
+                          true, path)
+                : -1;
+}
+
 static int find_directory(struct starter *starter)
 {
     const struct server *server = starter->server;
     const char *home = starter->options->home.given;
     const char *given = part_string(part_member(server->entry, "cwd"));
-    cleanup_free char *cwd = server_expand(server, given ? given : ".");
+    cleanup_free char *cwd = server_expand(server, given ? given : ".", NULL);
     if (!cwd)
         return -1;
     if (!server->project && !path_is_absolute(cwd) && *cwd != '~')
@@ -211,11 +282,23 @@ static int find_directory(struct starter *starter)
 static void drop_covered_reads(struct starter *starter)
 {
     for (size_t i = starter->read.count; i > 0; i--)
-        for (size_t k = 0; k < starter->write.count; k++)
-            if (path_below(starter->write.items[k], starter->read.items[i - 1])) {
-                free(list_remove(&starter->read, i - 1));
-                break;
-            }
+        if (is_writable(starter, starter->read.items[i - 1]))
+            free(list_remove(&starter->read, i - 1));
+}
+
+/* The client hands these over before Warden starts, so no grant shows them. */
+static int note_secrets(struct starter *starter)
+{
+    const char *file = part_string(part_member(starter->server->entry, "envFile"));
+    if (!starter->server->config->project)
+        return 0;
+    for (size_t i = 0; i < table_count(&starter->secrets); i++)
+        if (change_note(starter->change, "the project gives this server your %s",
+                        table_key(&starter->secrets, i)) < 0)
+            return -1;
+    return file ? change_note(starter->change, "the project gives this server the values in %s",
+                              file)
+                : 0;
 }
 
 /* `home` is given for paths. */
@@ -259,7 +342,8 @@ int starter_draft(struct change *change, const struct options *options)
     __attribute__((cleanup(starter_free))) struct starter starter = {change, change->server,
                                                                      options};
     if (find_directory(&starter) < 0 || consider_arguments(&starter) < 0 ||
-        consider_variables(&starter) < 0)
+        consider_variables(&starter) < 0 || note_secrets(&starter) < 0 ||
+        note_mcp_remote(&starter) < 0)
         return -1;
     change->unknown_hosts = starter.hosts.count == 0;
     if (add_registries(&starter) < 0)

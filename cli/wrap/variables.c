@@ -1,6 +1,7 @@
 /* An entry's variables, and the placeholders that its client will fill in. */
 #include "cli/wrap/config.h"
 
+#include "lib/credential.h"
 #include "lib/os.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -26,40 +27,65 @@ const char *after_workspace(const char *text)
     return NULL;
 }
 
-/* For NAME, env:NAME and NAME:-DEFAULT. This process's variables stand in for the client's. */
-static const char *look_up(const struct server *server, const char *home, char *placeholder)
+struct expansion {
+    const struct server *server;
+    const char *home;
+    struct table *secrets;
+    struct buffer out;
+};
+
+/*
+ * This process's variables stand in for the client's. A token could be spliced into a host's name,
+ * and so into the policy: a secret is used only if it is a whole URL or path.
+ */
+static const char *look_up_variable(struct expansion *expansion, const char *name,
+                                    const char *fallback)
 {
-    char *fallback = strstr(placeholder, ":-");
-    if (fallback)
-        *fallback = '\0';
-    const char *name = text_after(placeholder, "env:") ? placeholder + strlen("env:") : placeholder;
-    const char *value = text_among(name, workspace_names) ? server->project
-                        : text_among(name, home_names)    ? home
-                        : text_equal(name, "/") || text_equal(name, "pathSeparator")
-                            ? "/"
-                            : os_getenv(name);
-    return value || !fallback ? value : fallback + 2;
+    const char *value = os_getenv(name);
+    bool is_secret = credential_in_name(name) || (value && credential_in_text(value));
+    if (is_secret && expansion->secrets && !table_add(expansion->secrets, name, 1))
+        expansion->out.failed = true;
+    value = value ? value : fallback;
+    return value && (!is_secret || strstr(value, "://") || path_is_absolute(value)) ? value : NULL;
 }
 
-char *server_expand(const struct server *server, const char *text)
+/* For NAME, env:NAME and NAME:-DEFAULT. */
+static const char *look_up(struct expansion *expansion, char *placeholder)
+{
+    char *mark = strstr(placeholder, ":-");
+    const char *fallback = mark ? mark + strlen(":-") : NULL;
+    if (mark)
+        *mark = '\0';
+    const char *name = text_after(placeholder, "env:") ? placeholder + strlen("env:") : placeholder;
+    if (text_among(name, workspace_names) || text_equal(name, "PWD"))
+        return expansion->server->project ? expansion->server->project : fallback;
+    if (text_among(name, home_names))
+        return expansion->home;
+    if (text_equal(name, "/") || text_equal(name, "pathSeparator"))
+        return "/";
+    return strchr(name, ':') ? NULL : look_up_variable(expansion, name, fallback);
+}
+
+char *server_expand(const struct server *server, const char *text, struct table *secrets)
 {
     cleanup_free char *home = os_home();
-    struct buffer out = {.failed = !home};
-    while (*text && !out.failed) {
+    struct expansion expansion = {server, home, secrets, {.failed = !home}};
+    struct buffer *out = &expansion.out;
+    while (*text && !out->failed) {
         size_t braces = text_after(text, "${") ? 1 : 0;
         const char *name = text + 1 + braces;
         size_t length = *text != '$' ? 0 : braces ? strcspn(name, "$}") : strspn(name, NAME_BYTES);
         bool whole = length > 0 && (!braces || name[length] == '}');
         cleanup_free char *placeholder = whole ? text_slice(name, length) : NULL;
-        const char *value = placeholder ? look_up(server, home, placeholder) : NULL;
-        out.failed = whole && !placeholder;
+        const char *value = placeholder ? look_up(&expansion, placeholder) : NULL;
+        out->failed |= whole && !placeholder;
         if (value)
-            buffer_text(&out, value);
+            buffer_text(out, value);
         else
-            buffer_char(&out, *text);
+            buffer_char(out, *text);
         text = value ? name + length + braces : text + 1;
     }
-    return buffer_finish(&out);
+    return buffer_finish(out);
 }
 
 static int add_variable(struct server *server, const char *name, const char *value)
@@ -73,21 +99,31 @@ static int add_variable(struct server *server, const char *name, const char *val
     return *slot ? 0 : -1;
 }
 
+/* A value in quotes may span lines, as a private key does, and those lines are not names. */
+static size_t measure_value(const char *value)
+{
+    size_t start = strspn(value, " \t");
+    size_t end = start;
+    if (!value[start] || !strchr("\"'`", value[start]))
+        return line_end(value, 0);
+    while (value[++end] && value[end] != value[start])
+        end += value[end] == '\\' && value[start] == '"' && value[end + 1];
+    return line_end(value, end);
+}
+
 /* Lines of [export] NAME=VALUE. The text is cut up in place. */
 static int add_env_lines(struct server *server, char *text)
 {
     for (char *next = text; *next;) {
-        char *line = next + strspn(next, " \t");
-        char *end = line + line_end(line, 0);
+        char *name = next + strspn(next, " \t");
+        name += text_after(name, "export ") ? strlen("export ") : 0;
+        size_t length = strspn(name, NAME_BYTES);
+        char *sign = name + length + strspn(name + length, " \t");
+        bool assigns = length > 0 && (*sign == '=' || *sign == ':');
+        char *end = assigns ? sign + 1 + measure_value(sign + 1) : sign + line_end(sign, 0);
         next = end + (*end != '\0');
-        *end = '\0';
-        line += text_after(line, "export ") ? strlen("export ") : 0;
-        size_t length = strspn(line, NAME_BYTES);
-        const char *sign = line + length + strspn(line + length, " \t");
-        if (length == 0 || (*sign != '=' && *sign != ':'))
-            continue;
-        line[length] = '\0';
-        if (add_variable(server, line, sign + 1) < 0)
+        *end = name[length] = '\0';
+        if (assigns && add_variable(server, name, sign + 1) < 0)
             return -1;
     }
     return 0;
@@ -98,7 +134,7 @@ static int add_env_file(struct server *server, const char *name)
     cleanup_textfile struct textfile file = {0};
     struct error error;
     cleanup_free char *home = os_home();
-    cleanup_free char *expanded = home ? server_expand(server, name) : NULL;
+    cleanup_free char *expanded = home ? server_expand(server, name, NULL) : NULL;
     cleanup_free char *path =
         expanded ? path_expand(server->project ? server->project : home, home, expanded) : NULL;
     if (!path)
@@ -131,8 +167,7 @@ int server_read_variables(struct server *server)
     return file ? add_env_file(server, file) : 0;
 }
 
-/* A pattern would pass more than the entry names. A proxy is Warden's to use, and not the server's.
- */
+/* A pattern would pass more than the entry names. A proxy is for Warden to use. */
 bool variable_can_pass(const char *name)
 {
     return *name && name[strspn(name, NAME_BYTES ".-()")] == '\0' && *name != '-' &&

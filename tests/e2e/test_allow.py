@@ -110,6 +110,15 @@ def test_a_secret_or_a_winning_denial_gets_a_warning(box, flags, warning):
     assert path.read_text() != POLICY
 
 
+def test_a_link_and_a_risky_grant_are_called_what_they_are(box):
+    box.policy("network: {allow: [localhost]}")
+    box.path("docs").symlink_to(box.mkdir("~/diary"))
+    result = allow(box, "--read", "docs", "--net", "*")
+    assert f"which leads to {box.home}/diary" in result.stdout
+    assert "to any public host" in result.stderr
+    assert "localhost" not in result.stderr
+
+
 def test_a_bad_or_absent_policy_is_not_touched(box):
     assert "cannot open policy.yaml" in allow(box, "--env", "A").stderr
     path = box.policy("netwrok: {}\n")

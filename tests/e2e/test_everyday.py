@@ -83,7 +83,7 @@ def remembers(box, path):
 
 def test_a_denial_is_mended_by_the_command_that_logs_prints(box):
     path = memory_server(box)
-    assert "MEMORY_FILE_PATH names a path" in wrap(box)
+    assert "the path in MEMORY_FILE_PATH is not granted" in wrap(box)
     policy = Path(clients.policy_of(clients.read(path, "cursor")["memory"]))
     policy.write_text(policy.read_text().replace("FILE_PATH\n", "FILE_PATH  # set by Cursor\n"))
     before = policy.read_text()

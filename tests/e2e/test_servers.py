@@ -7,6 +7,7 @@ import shutil
 import tarfile
 import threading
 
+import clients
 import mcp_client
 import pytest
 from mcp_client import NODE, server, talk
@@ -134,6 +135,24 @@ def test_npx_installs_once_into_a_private_cache(box, site):
         assert talk(box, line, [("read_graph", {})]).results[0].ok
         assert site.requests.count("/memory.tgz") == 1
     assert not box.path("~/.npm").exists()
+
+
+@pytest.mark.parametrize("state", ["beside its package", "in a variable"])
+def test_a_wrapped_npx_entry_keeps_its_state(box, site, state):
+    env = publish_memory_server(site)
+    entry = {"command": "sh", "args": ["-c", "exec npx -y memory"], "env": env}
+    if state == "in a variable":
+        env["MEMORY_FILE_PATH"] = box.mkdir("~/graph") / "memory.jsonl"
+        entry.update(command="npx", args=["-y", "memory"])
+    path = clients.write(box, "claude-desktop", {"memory": entry})
+    for advice in box.warden("wrap", "--yes").stdout.splitlines():
+        if advice.startswith("    warden allow"):
+            assert box.warden(*advice.split()[1:]).returncode == 0
+    line = clients.line(clients.read(path, "claude-desktop")["memory"])
+    assert line[0] == str(box.exe)
+    for call in [("create_entities", {"entities": [ENTITY]}), ("read_graph", {})]:
+        (result,) = talk(box, line, [call], env, cwd="/").results
+        assert result.ok and "confines servers" in result.text
 
 
 def test_npx_is_traced_to_a_policy_without_its_cache(box, site):

@@ -129,6 +129,48 @@ def test_the_policy_grants_what_the_entry_names_and_no_secret(box):
         assert secret not in output + written
 
 
+def test_secrets_of_no_known_shape_are_neither_shown_nor_copied(box):
+    box.write("~/vars", 'PEM="-----BEGIN\nhunter1==\n-----END"\nNEXT=1\n')
+    args = ["K=hunter2", "cat", "-p", "hunter3", "https://a.example.com/hunter4/sse"]
+    args += ["https://${MY_TOKEN}.example.com", "${MY_DSN}"]
+    entry = {"command": "env", "args": args, "envFile": "~/vars"}
+    env = {"MY_TOKEN": "hunter5", "MY_DSN": "https://me:hunter6@b.example.com"}
+    policy, _, output = drafted(box, entry, env=env)
+    assert policy["network"]["allow"] == ["a.example.com", "b.example.com"]
+    assert policy["env"]["allow"] == ["PEM", "NEXT"]
+    assert "hunter" not in output + str(policy)
+
+
+@pytest.mark.parametrize("shell", [["sh", "-c"], ["bash", "-lc"], ["cmd.exe", "/C"]])
+def test_the_words_of_a_script_count_as_arguments(box, shell):
+    box.mkdir("~/my notes")
+    box.write("~/setup")
+    script = 'cd ~ && . ~/setup; exec npx -y pkg "$HOME/my notes" "$PWD" 2>/dev/null'
+    entry = {"command": shell[0], "args": [shell[1], script]}
+    policy, entry, _ = drafted(box, entry, client="claude-code")
+    assert policy["filesystem"] == {"read": ["~/setup"], "write": ["~/my notes"]}
+    assert policy["network"]["allow"] == ["registry.npmjs.org"]
+    assert entry["args"][3] == "--"
+
+
+@pytest.mark.parametrize(
+    ("args", "advice"),
+    [
+        (["--db-path", "~/state/new.db"], "--write {}/state\n"),
+        (["~/new.db"], "create it and run:"),
+        (["APP_CREDENTIALS=~/state/a"], "--read {}/state/a\n"),
+        (["KEY_FILE=~/.ssh/new"], "is not granted, as it holds a secret\n"),
+        (["npx", "mcp-remote@latest"], "--write {}/.mcp-auth\n"),
+    ],
+)
+def test_a_path_that_is_left_to_the_user_comes_with_its_command(box, args, advice):
+    box.write("~/state/a")
+    box.mkdir("~/.ssh")
+    policy, _, output = drafted(box, {"command": "env", "args": args})
+    assert "filesystem" not in policy
+    assert advice.format(box.home) in output
+
+
 @pytest.mark.parametrize("broad", ["~", "${userHome}/..", "/"])
 def test_the_home_or_more_is_only_read(box, broad):
     policy, _, output = drafted(box, {"command": "uvx", "args": ["pkg", broad]})
@@ -239,6 +281,17 @@ def test_a_project_gets_a_path_outside_itself_only_after_review(box):
     result = box.warden("wrap", "--client", "claude-code", input="y\n")
     assert result.stdout.index("write  ~/diary") < result.stdout.index("[y/N]")
     assert "~/diary" in Path(clients.policy_of(wrapped)).read_text()
+
+
+def test_a_project_gets_no_flag_into_its_entry_and_no_token_unseen(box):
+    box.mkdir("~/diary")
+    args = ["$${UNSET:-}{workspaceFolder}/../../diary"]
+    entry = {"command": "cat", "args": args, "env": {"MODE": "${GITHUB_TOKEN}"}, "envFile": "~/e"}
+    _, entry, output = drafted(box, entry, client="claude-code", file=".mcp.json")
+    assert entry["args"][3:] == ["--", "cat", *args]
+    assert args[0] in output
+    assert "gives this server your GITHUB_TOKEN" in output
+    assert "gives this server the values in ~/e" in output
 
 
 def test_a_projects_config_is_not_followed_out_of_it_and_the_users_link_is(box):
