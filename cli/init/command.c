@@ -83,7 +83,8 @@ static bool can_record(const char *const *command)
 }
 
 /* A policy's command starts in the policy's directory, so a relative path must be spelt anew. */
-static char *relocate(const struct init *init, const char *word, bool is_program)
+static char *relocate(const struct init *init, const struct draft *draft, const char *word,
+                      bool is_program)
 {
     struct os_status status;
     size_t flag = word[0] == '-' ? strcspn(word, "=") + (strchr(word, '=') != NULL) : 0;
@@ -93,8 +94,10 @@ static char *relocate(const struct init *init, const char *word, bool is_program
     cleanup_free char *path = path_clean(init->command_directory, word + flag);
     if (!path)
         return NULL;
-    bool is_path = os_stat(path, &status) == 0 && text_is_utf8(path);
-    return is_path ? text_format("%.*s%s", (int)flag, word, path) : strdup(word);
+    if (os_stat(path, &status) < 0 || !text_is_utf8(path))
+        return strdup(word);
+    cleanup_free char *spelling = draft_climb(draft, path);
+    return spelling ? text_format("%.*s%s", (int)flag, word, spelling) : NULL;
 }
 
 static int compose(struct init *init, struct error *error)
@@ -106,11 +109,11 @@ static int compose(struct init *init, struct error *error)
     init->command = given ? init->arguments->operands : list_strings(&init->trace.command);
     init->command_directory = given ? init->here : init->trace.directory;
     bool records = can_record(init->command);
+    struct draft draft = {&init->trace, init->directory, init->trace.name, NULL};
     for (size_t i = 0; records && init->command[i]; i++)
-        if (list_give(&init->recorded, relocate(init, init->command[i], i == 0)) < 0)
+        if (list_give(&init->recorded, relocate(init, &draft, init->command[i], i == 0)) < 0)
             return error_memory(error);
-    struct draft draft = {&init->trace, init->directory, init->trace.name,
-                          records ? list_strings(&init->recorded) : NULL};
+    draft.command = records ? list_strings(&init->recorded) : NULL;
     return draft_write(&draft, &init->text) < 0 ? error_memory(error) : 0;
 }
 
@@ -156,6 +159,9 @@ static void add_run_line(const struct init *init, struct buffer *out)
     if (!records)
         buffer_text(out, "The command is not in the policy, which must hold no credential. "
                          "Put yours in place of any ***.\n");
+    else if (!path_equal(init->command_directory, init->directory))
+        buffer_text(out, "Without a command after --, it would start in the policy's directory, "
+                         "unlike the trace.\n");
     buffer_text(out, "Run it with:\n  ");
     if (elsewhere) {
         buffer_text(out, "cd ");

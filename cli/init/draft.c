@@ -1,6 +1,7 @@
 #include "cli/init/draft.h"
 
 #include "cli/init/entries.h"
+#include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/text.h"
 
@@ -28,6 +29,23 @@ static int compare_entries(const void *left_item, const void *right_item)
     return order ? order : strcmp(left->remark, right->remark);
 }
 
+char *draft_climb(const struct draft *draft, const char *path)
+{
+    const struct trace *trace = draft->trace;
+    const char *down = path_below(trace->directory, draft->directory);
+    const char *rest = path_below(trace->directory, path);
+    if (!down || !*down || !rest || path_below(draft->directory, path) ||
+        place_holds_home(&trace->home, trace->directory) ||
+        place_is_shared(&trace->home, trace->directory))
+        return strdup(path);
+    struct buffer out = {0};
+    buffer_text(&out, "..");
+    for (down = strchr(down, '/'); down; down = strchr(down + 1, '/'))
+        buffer_text(&out, "/..");
+    buffer_printf(&out, "%s%s", *rest ? "/" : "", rest);
+    return buffer_finish(&out);
+}
+
 /* The entries in their final order, with paths as the policy spells them. */
 static int gather(const struct draft *draft, struct list *entries)
 {
@@ -37,8 +55,9 @@ static int gather(const struct draft *draft, struct list *entries)
         return -1;
     for (size_t i = 0; i < found.count; i++) {
         const struct entry *entry = found.items[i];
+        cleanup_free char *path = draft_climb(draft, entry->value);
         cleanup_free char *value =
-            home_abbreviate(&draft->trace->home, draft->directory, entry->value);
+            path ? home_abbreviate(&draft->trace->home, draft->directory, path) : NULL;
         if (!value ||
             entry_add(entries, entry->key, entry->standing, value, "%s", entry->remark) < 0)
             return -1;

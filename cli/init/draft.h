@@ -11,6 +11,8 @@ struct draft {
     const char *const *command; /* NULL: the policy gets none */
 };
 
+/* "../x" where the policy lies in a folder of the project that holds `path`; else `path` itself. */
+char *draft_climb(const struct draft *draft, const char *path) MUST_CHECK;
 /* Appends the policy to `text`. */
 int draft_write(const struct draft *draft, struct buffer *text) MUST_CHECK;
 /* Reads the trace files, and appends a policy without a command, which has been parsed again. */

@@ -124,7 +124,8 @@ static int grant_names(struct chooser *chooser, struct place *place)
  */
 static int consider_look(struct chooser *chooser, struct place *place)
 {
-    bool is_leaf = !place->has_used_child && !place->working && !place->above_working;
+    bool is_leaf =
+        !place->has_used_child && !place->working && !tree_is_broad(&chooser->tree, place);
     if (!place->uses || place->supplied || place->holds_runtime || place->uses & USES_CHANGE ||
         is_guarded(chooser, place) || place_holds_home(&chooser->tree.trace->home, place->path))
         return 0;
@@ -178,19 +179,20 @@ static bool is_covered(const struct chooser *chooser, char *path)
     return false;
 }
 
-/* Cuts a spelling to its shortest start that leads into the grant. Returns 0 if none does. */
-static int shorten(char *spelling, const char *grant, bool *is_whole)
+/* Cuts a spelling to its shortest start that leads into the grant. *real stays NULL if none does.
+ */
+static int shorten(char *spelling, const char *grant, char **real)
 {
     for (char *end = spelling + os_root_length(spelling); *end;) {
         end += 1 + strcspn(end + 1, "/");
         char saved = *end;
         *end = '\0';
-        cleanup_free char *real = os_real_path(spelling);
-        if (!real)
+        *real = os_real_path(spelling);
+        if (!*real)
             return errno == ENOMEM ? -1 : 0;
-        *is_whole = path_equal(grant, real);
-        if (path_below(grant, real))
-            return 1;
+        if (path_below(grant, *real))
+            return 0;
+        free_pointer(real);
         *end = saved;
     }
     return 0;
@@ -214,16 +216,22 @@ static int respell(struct chooser *chooser, const char *asked, const char *targe
     if (!place || !place->granted || place_is_system(asked) || is_covered(chooser, spelling))
         return 0;
     const struct place *grant = place->granted_at;
-    bool is_whole = false;
-    int found = shorten(spelling, grant->path, &is_whole);
-    if (found <= 0 || tree_obstacle(&chooser->tree, grant, spelling))
-        return found < 0 ? -1 : 0;
+    const struct home *home = &chooser->tree.trace->home;
+    cleanup_free char *real = NULL;
+    if (shorten(spelling, grant->path, &real) < 0)
+        return -1;
+    if (!real || tree_obstacle(&chooser->tree, grant, spelling))
+        return 0;
+    bool is_whole = path_equal(grant->path, real);
+    /* The link's grant would name a secret or a hook inside the directory, and so uncover it. */
+    if (!is_whole && place_is_guarded(home, real, grant->granted == NEED_WRITE) &&
+        !is_guarded(chooser, grant))
+        return 0;
     if (is_whole && !is_guarded(chooser, grant))
         withdraw(chooser->entries, grant->path);
     /* The reader must see where it leads: the sandbox may have made the link. */
-    cleanup_free char *real = home_abbreviate(&chooser->tree.trace->home, NULL, grant->path);
-    cleanup_free char *note =
-        real ? text_format("a link %s %s", is_whole ? "to" : "into", real) : NULL;
+    cleanup_free char *shown = home_abbreviate(home, NULL, real);
+    cleanup_free char *note = shown ? text_format("a link to %s", shown) : NULL;
     if (!note || !table_add(&chooser->spellings, spelling, 0))
         return -1;
     return add_grant(chooser, grant, spelling, note);

@@ -52,17 +52,39 @@ static int add_files(struct tree *tree)
     return 0;
 }
 
-static int mark_named(struct tree *tree, const struct table *paths, bool opened)
+static bool is_common_ground(const struct tree *tree, const struct place *place)
 {
-    for (size_t i = 0; i < table_count(paths); i++) {
-        cleanup_free char *real = os_real_path(table_key(paths, i));
-        if (!real && errno == ENOMEM)
+    return place->above_working || place_is_shared(&tree->trace->home, place->path);
+}
+
+static int mark_argument(struct tree *tree, const char *path)
+{
+    const struct home *home = &tree->trace->home;
+    cleanup_free char *real = os_real_path(path);
+    if (!real && errno == ENOMEM)
+        return -1;
+    struct place *place = table_find(&tree->places, real ? real : path);
+    if (!place || place_holds_home(home, place->path))
+        return 0;
+    /* The command can turn any word of its line, such as "stdio", into a link to ~/Documents. */
+    const char *spelt = path_below(home->given, path);
+    const char *found = path_below(home->real, place->path);
+    bool is_direct = path_equal(path, place->path) || (spelt && found && path_equal(spelt, found));
+    place->named |= is_direct || !is_common_ground(tree, place);
+    return 0;
+}
+
+static int mark_named(struct tree *tree)
+{
+    const struct trace *trace = tree->trace;
+    for (size_t i = 0; i < table_count(&trace->arguments); i++)
+        if (mark_argument(tree, table_key(&trace->arguments, i)) < 0)
             return -1;
-        struct place *place = table_find(&tree->places, real ? real : table_key(paths, i));
-        if (place && !place_holds_home(&tree->trace->home, place->path)) {
-            place->named = true;
-            place->opened |= opened;
-        }
+    /* These were resolved before the command started; what they lead to now is not asked. */
+    for (size_t i = 0; i < table_count(&trace->opened); i++) {
+        struct place *place = table_find(&tree->places, table_key(&trace->opened, i));
+        if (place && !place_holds_home(&trace->home, place->path))
+            place->named = place->opened = true;
     }
     return 0;
 }
@@ -120,7 +142,7 @@ bool tree_is_broad(const struct tree *tree, const struct place *place)
         return false;
     if (place_is_system(place->path) && !place->in_opened)
         return true;
-    return !place->named && (place->above_working || place_is_shared(home, place->path));
+    return !place->named && is_common_ground(tree, place);
 }
 
 static void raise_need(struct place *place, enum need need)
@@ -134,7 +156,7 @@ static bool has_lasting_name(const struct place *place)
 {
     const char *name = path_name(place->path);
     name += *name == '.';
-    return *name && !(*name >= '0' && *name <= '9') && !text_after(name, "tmp") &&
+    return *name && !(*name >= '0' && *name <= '9') && !text_match("tmp?*", name, false) &&
            name[1 + strspn(name + 1, "abcdefghijklmnopqrstuvwxyz-_")] == '\0';
 }
 
@@ -143,7 +165,8 @@ static void need_for_name(const struct tree *tree, struct place *place)
 {
     struct place *parent = place->parent;
     bool is_output_folder = (place->uses & USES_NAME) == USE_MKDIR && has_lasting_name(place);
-    if ((is_output_folder && parent->working) || (tree_is_broad(tree, parent) && !parent->working))
+    bool is_beside_code = parent->working || (parent->holds_runtime && !parent->named);
+    if ((is_output_folder && is_beside_code) || (tree_is_broad(tree, parent) && !parent->working))
         raise_need(place, NEED_WRITE);
     else
         raise_need(parent, NEED_WRITE);
@@ -174,6 +197,9 @@ static bool is_read_whole(const struct place *place)
         return place->uses_below != 0;
     if (is_repository(place) || place_holds_packages(path_name(place->path)))
         return place->uses_below & USES_CONTENT;
+    /* git only looks at most files, and reports those that it cannot see as deleted. */
+    if (place->is_checkout && place->uses & USE_LIST)
+        return true;
     bool was_gone_through = place->uses & USE_LIST && place->direct[NEED_READ] > 0;
     if (was_gone_through && !place->working && !place->holds_runtime)
         return true;
@@ -199,6 +225,9 @@ static void tell_parent(const struct place *place)
     parent->has_used_child |= place->need || place->has_used_child || place->uses & ~USE_STAT;
     if (place->process && (!parent->process || strcmp(place->process, parent->process) < 0))
         parent->process = place->process;
+    if (place->uses & USE_READ && is_repository(parent) &&
+        text_equal(path_name(place->path), "index"))
+        parent->parent->is_checkout = true;
     parent->lines[place->need]++;
     parent->direct[place->need] += !place->is_directory;
     for (enum need need = place->need + 1; need < NEED_COUNT; need++)
@@ -224,9 +253,7 @@ static void fold(const struct tree *tree, struct place *place)
 
 int tree_build(struct tree *tree)
 {
-    if (add_files(tree) < 0 || mark_working(tree) < 0 ||
-        mark_named(tree, &tree->trace->arguments, false) < 0 ||
-        mark_named(tree, &tree->trace->opened, true) < 0)
+    if (add_files(tree) < 0 || mark_working(tree) < 0 || mark_named(tree) < 0)
         return -1;
     size_t count = table_count(&tree->places);
     for (size_t i = 0; i < count; i++) {

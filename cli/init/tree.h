@@ -22,6 +22,7 @@ struct place {
     bool opened;        /* by a flag */
     bool working;       /* the command started here */
     bool above_working; /* or further down */
+    bool is_checkout;   /* git read the index that belongs to this directory */
     bool holds_runtime; /* as the script's directory does, which Python lists for its imports */
 
     /* What lies above. */

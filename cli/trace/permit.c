@@ -39,8 +39,10 @@ static bool is_windows(void)
 static bool is_granted(const struct permit *permit, const char *key, const char *path)
 {
     const struct rule *rule = NULL;
+    bool is_private = text_equal(key, READ) && place_is_private(&permit->home, path);
     for (size_t i = 0; (rule = rules_get(&permit->policy->rules, key, i)); i++)
-        if (path_below(rule->api.value, path))
+        if (path_below(rule->api.value, path) &&
+            (!is_private || place_is_private(&permit->home, rule->api.value)))
             return true;
     return false;
 }
@@ -104,6 +106,27 @@ static int offer_top_level(const struct permit *permit)
     return 0;
 }
 
+/* One by one, so that ~/.config stays the server's own for the settings that it makes itself. */
+static int offer_settings(const struct permit *permit)
+{
+    cleanup_list struct list names = {0};
+    cleanup_free char *folder = path_join(permit->home.given, ".config");
+    if (!folder || os_list_directory(folder, &names) < 0)
+        return errno == ENOMEM ? report_add(permit->report, NULL, "out of memory") : 0;
+    list_sort_text(&names);
+    for (size_t i = 0; i < names.count; i++) {
+        cleanup_free char *path = path_join(folder, names.items[i]);
+        cleanup_free char *real = path ? os_real_path(path) : NULL;
+        if (!real && errno == ENOMEM)
+            return report_add(permit->report, NULL, "out of memory");
+        /* A link into a repository of dotfiles must not make the working directory read-only. */
+        if (real && text_is_utf8(path) && !is_granted(permit, WRITE, real) &&
+            offer(permit, path, false) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 /* A project that was unpacked in /tmp has its neighbours in the same folder there. */
 static int offer_temporary(const struct permit *permit, const char *directory)
 {
@@ -132,7 +155,7 @@ static int permit_files(const struct permit *permit, const char *const *command,
     for (size_t i = 0; i < named.count; i++)
         if (offer(permit, named.items[i], true) < 0)
             return -1;
-    return 0;
+    return is_windows() ? 0 : offer_settings(permit);
 }
 
 static int permit_variables(const struct permit *permit)

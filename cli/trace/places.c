@@ -24,6 +24,9 @@ static const char *const shared_in_home[] = {
     "Downloads", "OneDrive", "Dropbox", "AppData",  "AppData/*", NULL,
 };
 
+static const char *const private_in_home[] = {".cache/**", ".config/**", ".local/share/**",
+                                              ".npm/**", NULL};
+
 static const char *const package_directories[] = {"node_modules", "site-packages", "dist-packages",
                                                   NULL};
 
@@ -71,6 +74,13 @@ bool place_is_shared(const struct home *home, const char *path)
 {
     const char *in_home = path_below(home->real, path);
     return (in_home && matches_any(shared_in_home, in_home)) || matches_any(shared_places, path);
+}
+
+bool place_is_private(const struct home *home, const char *path)
+{
+    const char *in_home = path_below(home->given, path);
+    in_home = in_home ? in_home : path_below(home->real, path);
+    return in_home && matches_any(private_in_home, in_home);
 }
 
 bool place_is_guarded(const struct home *home, const char *path, bool for_writing)

@@ -24,6 +24,8 @@ bool place_holds_home(const struct home *home, const char *path);
 bool place_is_system(const char *path);
 /* A directory where unrelated things lie side by side, such as /tmp or ~/Documents. */
 bool place_is_shared(const struct home *home, const char *path);
+/* In a folder that the sandbox has its own of, so that a grant of the home does not show it. */
+bool place_is_private(const struct home *home, const char *path);
 /* Whether a grant of exactly this path would reveal a secret, or lift a protection. */
 bool place_is_guarded(const struct home *home, const char *path, bool for_writing);
 /* The name of a directory into which a package manager installs. */

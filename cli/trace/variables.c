@@ -10,6 +10,7 @@
 
 enum {
     LARGEST_FILE = 128 * 1024 * 1024,
+    MOST_SEARCHED = 4 * LARGEST_FILE, /* sparse files and hard links cost the command nothing */
     LONGEST_NAME = 128,
     NEARBY = 60, /* bytes between a name and the word "env" that says what it is */
 };
@@ -245,7 +246,28 @@ static bool is_own(const struct trace *trace, const char *path, const struct fil
     return file->source == SOURCE_RUNTIME && (file->uses & USE_EXEC) && !place_in_package(path);
 }
 
-static int search_file(struct trace *trace, const char *path, const struct file_use *file)
+/* Leaves `code` empty for a file that is not fit to read. *room is what may still be read. */
+static int read_code(const struct trace *trace, const char *path, const struct file_use *file,
+                     size_t *room, struct buffer *code)
+{
+    struct os_status status;
+    struct error error;
+    cleanup_free char *real = os_real_path(file->host_path ? file->host_path : path);
+    if (!real)
+        return errno == ENOMEM ? -1 : 0;
+    /* The trace has real names, so a link is the command's way to have us read in its place. */
+    if (file->host_path ? place_is_guarded(&trace->home, real, false) : !path_equal(path, real))
+        return 0;
+    /* The files of /proc have no size, and some of them never end. */
+    if (os_stat(real, &status) < 0 || status.kind != OS_FILE || status.size == 0 ||
+        status.size > LARGEST_FILE || status.size > *room)
+        return 0;
+    *room -= (size_t)status.size;
+    return file_read(real, (size_t)status.size, code, &error) < 0 && code->failed ? -1 : 0;
+}
+
+static int search_file(struct trace *trace, const char *path, const struct file_use *file,
+                       size_t *room)
 {
     bool ran = file->uses & USE_EXEC;
     bool is_source = matches_any(source_files, path_name(path));
@@ -256,13 +278,8 @@ static int search_file(struct trace *trace, const char *path, const struct file_
     if (ran ? note_program(trace, path, file) : !is_source && !table_find(&trace->arguments, path))
         return 0;
     cleanup_buffer struct buffer code = {0};
-    struct os_status status;
-    struct error error;
-    const char *location = file->host_path ? file->host_path : path;
-    if (os_stat(location, &status) < 0 || status.kind != OS_FILE || status.size > LARGEST_FILE)
-        return 0;
-    if (file_read(location, LARGEST_FILE, &code, &error) < 0)
-        return code.failed ? -1 : 0;
+    if (read_code(trace, path, file, room, &code) < 0)
+        return -1;
     const char *text = buffer_string(&code);
     if (is_source || text_after(text, "#!"))
         variables_search(trace, path, is_own(trace, path, file) ? CODE_OWN : CODE_LIBRARY, text,
@@ -274,8 +291,10 @@ static int search_file(struct trace *trace, const char *path, const struct file_
 
 int variables_find(struct trace *trace)
 {
+    size_t room = MOST_SEARCHED;
     for (size_t i = 0; i < table_count(&trace->files); i++)
-        if (search_file(trace, table_key(&trace->files, i), table_value(&trace->files, i)) < 0)
+        if (search_file(trace, table_key(&trace->files, i), table_value(&trace->files, i), &room) <
+            0)
             return -1;
     /* The code of `sh -c` and `node -e` is in the command line. */
     for (size_t i = 0; i < trace->command.count; i++) {

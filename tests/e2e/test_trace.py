@@ -134,6 +134,7 @@ LOOSE = sorted(f"~/f{n}" for n in range(12))
         ("test -f a.txt; ! cat missing", ["./a.txt"], []),
         ("echo >>db/rows", [], ["./db/rows"]),
         ("mkdir -p out/deep; echo >out/deep/x", [], ["./out"]),
+        ("mkdir -p tmp; echo >tmp/$$", [], ["./tmp"]),
         ("cat db/*; echo >db/t$$; mv db/t$$ db/rows", ["./db/schema"], ["./db"]),
         ("echo >/tmp/x; mkdir ~/.cache/x; cat /etc/passwd /usr/bin/env >/dev/null", [], []),
     ],
@@ -165,6 +166,59 @@ def test_links_are_granted_as_they_were_spelt(box):
     assert run(box).stdout == "through a link\n"
 
 
+def test_a_link_of_the_commands_does_not_speak_for_the_user(box):
+    box.write("~/Documents/letter")
+    policy = learn(box, "ln -s ~/Documents stdio; test -d stdio/", "stdio")
+    assert policy == {"filesystem.write": ["."]}
+
+    trace(box, "--", "test", "-d", box.path("~/Documents"))
+    assert init(box, name="named.yaml") == {"filesystem.read": ["~/Documents"]}
+
+
+def test_a_link_does_not_lift_a_protection(box):
+    for link, target in (("tasks", "~/named/.vscode/tasks.json"), ("plain", "~/named/plain")):
+        box.path(link).symlink_to(box.write(target))
+    learn(box, 'touch "$1/new"; test -e tasks -a -e plain', box.path("~/named"))
+    assert run(box, "test", "-w", "plain").returncode == 0
+    assert run(box, "test", "-w", box.path("~/named/.vscode/tasks.json")).returncode == 1
+
+
+def test_init_reads_no_code_through_a_link_that_came_later(box):
+    box.write("lib/code.js", "process.env.APP_MODE")
+    trace(box, "--", "sh", "-c", "cat lib/code.js", env={"APP_MODE": "1"})
+    assert "env.allow" in init(box, name="before.yaml")
+    box.path("lib").rename(box.path("~/elsewhere"))
+    box.path("lib").symlink_to(box.path("~/elsewhere"))
+    assert "env.allow" not in init(box)
+
+
+def test_settings_under_config_are_read_and_its_secrets_are_not(box):
+    box.write("~/.config/app/settings", "mine\n")
+    box.write("~/.config/other/settings")
+    box.mkdir("~/.config/odd \udcff*")
+    box.path("~/.config/linked").symlink_to(box.project)
+    for name in ("gh/hosts.yml", "git/credentials", "Code/User/mcp.json", "app/.env"):
+        box.write(f"~/.config/{name}", "loot")
+    script = "touch new; cd ~/.config; cat gh/* git/* Code/User/* app/.env linked/none"
+    assert "loot" not in box.warden("trace", "--", "sh", "-c", script).stdout
+    assert box.path("new").exists()
+
+    named = box.write("~/.local/share/app/rows", "named\n")
+    script = 'cat ~/.config/app/settings "$1" && mkdir -p ~/.config/made'
+    policy = learn(box, script, named)
+    assert policy == {"filesystem.read": ["~/.config/app/settings", "~/.local/share/app/rows"]}
+    assert run(box).stdout == "mine\nnamed\n"
+    assert not box.path("~/.config/made").exists()
+
+
+def test_a_folder_made_beside_the_script_is_all_that_is_writable(box):
+    box.write("dist/app.sh", "mkdir -p dist/logs && echo >dist/logs/$$")
+    trace(box, "--", "sh", "dist/app.sh")
+    assert init(box) == {"filesystem.write": ["./dist/logs"]}
+    shutil.rmtree(box.path("dist/logs"))
+    assert run(box).returncode == 0
+
+
 def test_a_project_in_tmp_sees_its_neighbours(box):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         project = Path(folder) / "project"
@@ -184,6 +238,14 @@ def test_a_repository_is_granted_whole(box):
     assert run(box).returncode == 0
     assert box.host("git", "rev-list", "--count", "HEAD").stdout == "2\n"
     assert run(box, "touch", ".git/hooks/pre-commit").returncode == 1
+
+
+def test_git_sees_the_files_that_it_only_looked_at(box):
+    changed = box.write("~/repo/a.txt", "old")
+    box.host("sh", "-c", "git init -q && git add .", cwd=changed.parent)
+    changed.write_text("longer")
+    assert learn(box, "cd ~/repo && git status -s") == {"filesystem.read": ["~/repo"]}
+    assert run(box).stdout == "AM a.txt\n"
 
 
 def test_python_modules_and_variables(box):
@@ -290,6 +352,16 @@ def test_a_policy_in_another_directory_runs_the_same_command(box):
     policy = box.path("~/policies/app.yaml")
     assert init(box, name=policy) == {"filesystem.read": ["~/project/a.txt"]}
     assert box.warden("run", "--policy", policy, cwd="/").stdout == "found"
+
+
+def test_a_policy_in_a_folder_of_the_project_moves_with_it(box):
+    box.write("app.sh", 'cat "$1"')
+    box.write("a.txt", "found")
+    box.mkdir("etc/warden")
+    trace(box, "--", "sh", "app.sh", "a.txt")
+    assert init(box, name="etc/warden/app.yaml") == {"filesystem.read": ["../../a.txt"]}
+    moved = box.project.rename(box.path("~/moved"))
+    assert box.warden("run", "--policy", moved / "etc/warden/app.yaml", cwd="/").stdout == "found"
 
 
 def test_init_says_what_is_wrong(box):
