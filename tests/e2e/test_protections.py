@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from covers import HOME, PROJECT, Inside, link, paused, save, why
+from mcp_client import server, talk
 
 GIT = "git -c user.name=Test -c user.email=test@example.com -c protocol.file.allow=always"
 
@@ -220,6 +221,20 @@ def test_everyday_tools_work_beside_secrets(each_box):
         python3 -m venv --without-pip venv; venv/bin/python -c pass; grep -rl text copy/file
     """
     assert git_inside(each_box, script) == "copy/file\n"
+
+
+def test_the_filesystem_server_walks_past_covers(each_box):
+    box = each_box
+    repository(box)
+    for name in (".env", "deploy/.ssh/id", "src/found.js"):
+        box.write(name, "text")
+    calls = [
+        ("directory_tree", {"path": box.project}),
+        ("search_files", {"path": box.project, "pattern": "**/found.js"}),
+    ]
+    line = box.run_line(PROJECT, *server("filesystem", box.project))
+    for result in talk(box, line, calls).results:
+        assert result.ok and "found.js" in result.text, result.text
 
 
 def test_npm_installs_beside_a_hidden_npmrc(box):

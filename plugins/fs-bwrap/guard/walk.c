@@ -8,7 +8,7 @@
 
 enum {
     NESTING_LIMIT = 200,
-    HELPER_LIMIT = 3,
+    HELPER_LIMIT = 4,
     WORTH_A_HELPER = 64, /* directories found: a thread costs as much as listing ten */
 };
 
@@ -111,27 +111,25 @@ static bool is_plain(const struct guard *guard, const struct dirent64 *entry)
     return text_equal(name, ".") || text_equal(name, "..");
 }
 
-/* Ends the walk if `result` is a failure. The first error stays, as nothing runs after it. */
-static void unlock_with(struct walk *walk, int result)
-{
-    walk->failed = walk->failed || result < 0;
-    pthread_mutex_unlock(&walk->lock);
-}
-
-static void inspect_entries(struct walk *walk, const struct job *job, const char *entries,
-                            size_t length)
+/* Returns the position that follows them. */
+static off64_t inspect_entries(struct walk *walk, const struct job *job, const char *entries,
+                               size_t length)
 {
     char path[PATH_MAX];
     char *name = stpcpy(stpcpy(path, job->path), "/");
+    off64_t position = 0;
     for (const char *next = entries; next < entries + length;) {
         const struct dirent64 *entry = (const void *)next;
         next += entry->d_reclen;
+        position = entry->d_off;
         if (is_plain(walk->guard, entry) ||
             !memccpy(name, entry->d_name, '\0', (size_t)(path + sizeof path - name)))
             continue;
         pthread_mutex_lock(&walk->lock);
-        unlock_with(walk, walk->failed ? -1 : inspect(walk, job, path, entry->d_type));
+        walk->failed = walk->failed || inspect(walk, job, path, entry->d_type) < 0;
+        pthread_mutex_unlock(&walk->lock);
     }
+    return position;
 }
 
 static int open_directory(const struct job *job)
@@ -160,8 +158,10 @@ static int list_directory(struct walk *walk, const struct job *job, struct error
     if (is_watched && spot_watch(walk->guard, job->path, fd, error) < 0)
         return -1;
     ssize_t length = 0;
+    /* ext4 marks the end with the last position there is, which saves the call that finds none. */
     while ((length = getdents64(fd, entries, sizeof entries)) > 0)
-        inspect_entries(walk, job, entries, (size_t)length);
+        if (inspect_entries(walk, job, entries, (size_t)length) == INT64_MAX)
+            return 0;
     return length == 0 ? 0 : errno;
 }
 
@@ -188,13 +188,21 @@ static bool take_turn(struct walk *walk)
     return true;
 }
 
-static void *help(void *context)
+/* Works until that many directories have been found. False when the walk is over. */
+static bool work(struct walk *walk, size_t limit)
 {
-    struct walk *walk = context;
+    bool goes_on = true;
     pthread_mutex_lock(&walk->lock);
-    while (take_turn(walk))
-        ;
+    while (goes_on && walk->found < limit)
+        goes_on = take_turn(walk);
     pthread_mutex_unlock(&walk->lock);
+    return goes_on;
+}
+
+static void *help(void *walk)
+{
+    watches_hasten();
+    work(walk, SIZE_MAX);
     return NULL;
 }
 
@@ -205,7 +213,7 @@ static size_t start_helpers(struct walk *walk, pthread_t helpers[static HELPER_L
     size_t count = 0;
     size_t cores =
         sched_getaffinity(0, sizeof usable, &usable) < 0 ? 1 : (size_t)CPU_COUNT(&usable);
-    while (count + 1 < cores && count < HELPER_LIMIT &&
+    while (count < cores && count < HELPER_LIMIT &&
            pthread_create(&helpers[count], NULL, help, walk) == 0)
         count++;
     return count;
@@ -216,14 +224,10 @@ int walk_tree(struct guard *guard, const char *directory, bool whole)
     pthread_t helpers[HELPER_LIMIT];
     struct walk walk = {guard, whole, PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                         PTHREAD_COND_INITIALIZER};
-    pthread_mutex_lock(&walk.lock);
     walk.failed = add_job(&walk, directory, rules_standing(guard, directory), 0) < 0;
-    bool goes_on = true;
-    while (goes_on && walk.found < WORTH_A_HELPER)
-        goes_on = take_turn(&walk);
-    pthread_mutex_unlock(&walk.lock);
-    size_t count = goes_on ? start_helpers(&walk, helpers) : 0;
-    help(&walk);
+    size_t count = work(&walk, WORTH_A_HELPER) ? start_helpers(&walk, helpers) : 0;
+    if (count == 0)
+        work(&walk, SIZE_MAX);
     while (count > 0)
         pthread_join(helpers[--count], NULL);
     list_free(&walk.jobs);

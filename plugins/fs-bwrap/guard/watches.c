@@ -1,5 +1,6 @@
 #include "plugins/fs-bwrap/guard/watches.h"
 
+#include <sched.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -69,6 +70,22 @@ static int store(struct watches *watches, int descriptor, const char *path, stru
     return 0;
 }
 
+static _Thread_local bool may_change_directory;
+
+void watches_hasten(void)
+{
+    may_change_directory = unshare(CLONE_FS) == 0;
+}
+
+/* By descriptor, so that it is the directory which is listed, whatever its path is by now. */
+static int add_watch(int events, int fd)
+{
+    char name[32] = ".";
+    if (!may_change_directory || fchdir(fd) < 0)
+        (void)snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
+    return inotify_add_watch(events, name, IN_CREATE | IN_DELETE | IN_MOVED_TO | IN_ONLYDIR);
+}
+
 int watches_add(struct watches *watches, const char *directory, int fd, struct error *error)
 {
     pthread_mutex_lock(&watches->lock);
@@ -79,11 +96,7 @@ int watches_add(struct watches *watches, const char *directory, int fd, struct e
     if (events < 0)
         return error_errno(error, "cannot watch %s%s", directory,
                            errno == EMFILE ? " (raise fs.inotify.max_user_instances)" : "");
-    /* By descriptor, so that it is the directory which is listed, whatever its path is by now. */
-    char link[32];
-    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    int descriptor =
-        inotify_add_watch(events, link, IN_CREATE | IN_DELETE | IN_MOVED_TO | IN_ONLYDIR);
+    int descriptor = add_watch(events, fd);
     if (descriptor < 0)
         return error_errno(error, "cannot watch %s%s", directory,
                            errno == ENOSPC ? " (grant less, or raise fs.inotify.max_user_watches)"
