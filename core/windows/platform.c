@@ -46,9 +46,9 @@ int platform_socket_pair(evutil_socket_t pair[2])
     return win_socket_pair(pair);
 }
 
-static void send_byte(evutil_socket_t socket, char byte)
+static void send_byte(evutil_socket_t socket, unsigned byte)
 {
-    send((SOCKET)socket, &byte, 1, 0);
+    send((SOCKET)socket, &(char){(char)byte}, 1, 0);
 }
 
 static void CALLBACK on_signalled(void *context, BOOLEAN timed_out)

@@ -147,7 +147,7 @@ static BOOL rename_over_open_file(const char *from, const wchar_t *to)
         return FALSE;
     memcpy(request, &replace_as_posix_does, sizeof replace_as_posix_does);
     request->FileNameLength = (DWORD)length;
-    memcpy((char *)request + offsetof(FILE_RENAME_INFO, FileName), to, length);
+    memcpy((char *)request + offsetof(FILE_RENAME_INFO, FileName), to, length + sizeof *to);
     return SetFileInformationByHandle(file, rename_with_flags, request,
                                       (DWORD)(sizeof *request + length));
 }
@@ -158,11 +158,8 @@ int os_rename(const char *from, const char *to)
     cleanup_free wchar_t *wide_to = win_wide_path(to);
     if (!wide_from || !wide_to)
         return -1;
-    /* The last resort takes two steps: it moves the open file aside first. */
     return checked(rename_over_open_file(from, wide_to) ||
-                   MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING) ||
-                   (GetLastError() == ERROR_ACCESS_DENIED &&
-                    ReplaceFileW(wide_to, wide_from, NULL, 0, NULL, NULL)));
+                   MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING));
 }
 
 int os_remove(const char *path)

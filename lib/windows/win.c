@@ -173,12 +173,14 @@ HANDLE win_open(const char *path, DWORD access, DWORD flags)
 
 void *win_token_information(HANDLE process, TOKEN_INFORMATION_CLASS class)
 {
-    /* Enough for any one SID, and for more capabilities than a container of Warden's may have. */
-    DWORD size = 1024;
     cleanup_handle HANDLE token = NULL;
-    cleanup_free void *information = allocated(calloc(1, size));
-    if (!information || !OpenProcessToken(process, TOKEN_QUERY, &token) ||
-        !GetTokenInformation(token, class, information, size, &size))
+    DWORD size = 0;
+    if (!OpenProcessToken(process, TOKEN_QUERY, &token))
+        return failed_with(GetLastError());
+    /* Some classes take only a buffer of exactly their size. */
+    GetTokenInformation(token, class, NULL, 0, &size);
+    cleanup_free void *information = size ? allocated(calloc(1, size)) : NULL;
+    if (!information || !GetTokenInformation(token, class, information, size, &size))
         return failed_with(GetLastError());
     return steal(&information);
 }

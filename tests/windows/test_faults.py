@@ -54,6 +54,7 @@ def test_a_failure_before_the_start_never_resumes_the_command(new_machine):
     def check(step):
         machine = prepared(new_machine)
         result = machine.run(POLICY, FAKE_FAIL=step)
+        assert (machine.fakes / "calls").exists(), result
         failed = [call for call in machine.calls() if call.endswith(" FAILED")]
         assert len(failed) == 1, step
         assert not machine.leftovers(), failed

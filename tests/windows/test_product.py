@@ -153,7 +153,7 @@ def test_allow_replaces_the_policy(machine):
 
 
 def test_wrap_offers_the_appcontainer_alone_and_unwrap_undoes_it(machine):
-    text = json.dumps({"mcpServers": {"notes": {"command": machine.child, "args": ["repeat"]}}})
+    text = json.dumps({"mcpServers": {"notes": {"command": "npx", "args": ["-y", "notes"]}}})
     config = machine.put("../Claude/claude_desktop_config.json", text)
     result = machine.warden("wrap", "--client", "claude-desktop", "--yes")
     assert result.returncode == 0, result

@@ -143,7 +143,7 @@ static bool await_canary(struct capture *capture)
     cleanup_free char *path = root ? text_format("%s/%s.%d", root, capture->name, canary) : NULL;
     DWORD outcome = WAIT_TIMEOUT;
     for (int tries = 0; path && tries < CANARY_TRIES && outcome == WAIT_TIMEOUT; tries++) {
-        cleanup_handle HANDLE nothing = win_open(path, GENERIC_READ, 0);
+        win_close(&(HANDLE){win_open(path, GENERIC_READ, 0)});
         control(capture->session, NULL, EVENT_TRACE_CONTROL_FLUSH, NULL);
         outcome = WaitForMultipleObjects(COUNT(outcomes), outcomes, FALSE, CANARY_WAIT_MS);
     }

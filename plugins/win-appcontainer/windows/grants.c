@@ -123,7 +123,7 @@ static int set_rights(struct grants *grants, const char *path, const struct obje
     if (held < 0)
         return error_memory(error);
     if (held)
-        rights.own = (rights.own & ~DELETE) | RIGHTS_PASS;
+        rights.own = (rights.own & ~DELETE) | (object->is_directory ? RIGHTS_PASS : 0);
     if (journal_edit(grants->journal, object, grants->sid, rights) == 0)
         return 0;
     /* Leaving a file out grants less. A root that is left out, or a cover, is caught later. */

@@ -70,6 +70,10 @@ static int plan_variables(struct sandbox *sandbox)
         if (value && set(sandbox, passed_on[i], value, WARDEN_RANK_DEFAULT) < 0)
             return WARDEN_ERROR;
     }
+    /* Resolving a script's links, Node looks at C:\ and C:\Users, which no user can open to it. */
+    if (set(sandbox, "NODE_OPTIONS", "--preserve-symlinks --preserve-symlinks-main",
+            WARDEN_RANK_DEFAULT) < 0)
+        return WARDEN_ERROR;
     cleanup_free char *local_data = win_folder(NULL, &FOLDERID_LocalAppData, ".");
     if (place(sandbox, sandbox->view.system, in_windows) < 0 ||
         place(sandbox, host->run->home, in_home) < 0)

@@ -246,6 +246,9 @@ FAKE_IMPORT(BOOL, GetTokenInformation, HANDLE token, TOKEN_INFORMATION_CLASS cla
     static SID other = {SID_REVISION, 1, {SECURITY_APP_PACKAGE_AUTHORITY}, {2}};
     if (class == TokenUser || fake_is_odd("wine-token"))
         return REAL(GetTokenInformation)(token, class, out, size, length);
+    *length = sizeof(TOKEN_GROUPS);
+    if (!out)
+        return FALSE;
     if (class == TokenIsAppContainer)
         *(DWORD *)out = 1;
     if (class == TokenAppContainerSid)
