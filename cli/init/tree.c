@@ -217,14 +217,24 @@ static enum need folded_need(const struct place *place)
     return is_runtime && !place->uses_below ? NEED_SUPPLIED : NEED_NONE;
 }
 
+/* Among equals the first in the alphabet, so that the order of events does not show. */
+static bool has_better_process(const struct place *place, const struct place *parent)
+{
+    bool changes = place->uses_below & USES_CHANGE;
+    bool parent_changes = (parent->uses | parent->uses_below) & USES_CHANGE;
+    if (!place->process || !parent->process)
+        return place->process != NULL;
+    return changes == parent_changes ? strcmp(place->process, parent->process) < 0 : changes;
+}
+
 static void tell_parent(const struct place *place)
 {
     struct place *parent = place->parent;
+    if (has_better_process(place, parent))
+        parent->process = place->process;
     parent->uses_below |= place->uses_below;
     parent->file_count += place->file_count;
     parent->has_used_child |= place->need || place->has_used_child || place->uses & ~USE_STAT;
-    if (place->process && (!parent->process || strcmp(place->process, parent->process) < 0))
-        parent->process = place->process;
     if (place->uses & USE_READ && is_repository(parent) &&
         text_equal(path_name(place->path), "index"))
         parent->parent->is_checkout = true;

@@ -34,7 +34,7 @@ struct place {
     /* The place and all below it. */
     unsigned uses_below; /* leaving out the runtime's */
     size_t file_count;   /* that were read, run or changed */
-    const char *process;
+    const char *process; /* one that changed something, if any did */
     /* What is below it alone. */
     bool has_used_child;       /* for more than a look at a file's status */
     size_t lines[NEED_COUNT];  /* the grants that it would take without one here */

@@ -2,6 +2,7 @@
 
 #include "cli/trace/variables.h"
 #include "lib/credential.h"
+#include "lib/file.h"
 #include "lib/os.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -14,6 +15,15 @@ static const char origin[] = "trace";
 /* Link-local addresses, where clouds hand out credentials, are not among them. */
 static const char *const hosts[] = {
     "*", "localhost", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7"};
+
+/* Where people export the variables that a trace withholds. */
+static const char *const shell_files[] = {
+    ".profile", ".bashrc",   ".bash_profile", ".bash_login",
+    ".zshenv",  ".zprofile", ".zshrc",        ".config/fish/config.fish"};
+
+enum {
+    LARGEST_SHELL_FILE = 1024 * 1024
+};
 
 struct permit {
     struct policy *policy;
@@ -120,8 +130,8 @@ static int offer_settings(const struct permit *permit)
         if (!real && errno == ENOMEM)
             return report_add(permit->report, NULL, "out of memory");
         /* A link into a repository of dotfiles must not make the working directory read-only. */
-        if (real && text_is_utf8(path) && !is_granted(permit, WRITE, real) &&
-            offer(permit, path, false) < 0)
+        if (real && text_is_utf8(path) && !place_is_shared(&permit->home, real) &&
+            !is_granted(permit, WRITE, real) && offer(permit, path, false) < 0)
             return -1;
     }
     return 0;
@@ -158,6 +168,35 @@ static int permit_files(const struct permit *permit, const char *const *command,
     return is_windows() ? 0 : offer_settings(permit);
 }
 
+static bool is_named_by_flag(const struct permit *permit, const char *path)
+{
+    const struct rule *rule = NULL;
+    for (const char *const *key = (const char *const[]){READ, WRITE, NULL}; *key; key++)
+        for (size_t i = 0; (rule = rules_get(&permit->policy->rules, *key, i)); i++)
+            if (!text_equal(rule->api.origin, origin) && path_equal(rule->api.value, path))
+                return true;
+    return false;
+}
+
+static int hide_shell_file(const struct permit *permit, const char *name)
+{
+    struct os_status status;
+    struct error error;
+    cleanup_buffer struct buffer text = {0};
+    cleanup_free char *path = path_join(permit->home.given, name);
+    cleanup_free char *real = path ? os_real_path(path) : NULL;
+    if (!real)
+        return errno == ENOMEM ? report_add(permit->report, NULL, "out of memory") : 0;
+    if (os_stat(real, &status) < 0 || status.kind != OS_FILE || is_named_by_flag(permit, path) ||
+        is_named_by_flag(permit, real))
+        return 0;
+    if (file_read(real, LARGEST_SHELL_FILE, &text, &error) == 0 &&
+        !credential_in_text(buffer_string(&text)))
+        return 0;
+    return policy_add(permit->policy, "filesystem.deny", path, PERMIT_SETS_CREDENTIAL,
+                      permit->report);
+}
+
 static int permit_variables(const struct permit *permit)
 {
     for (const char *const *entry = os_environment(); *entry; entry++) {
@@ -190,6 +229,9 @@ int permit_tracing(struct policy *policy, const char *const *command, const char
             return -1;
     if (permit_files(&permit, command, directory) < 0 || permit_variables(&permit) < 0)
         return -1;
+    for (size_t i = 0; !is_windows() && i < COUNT(shell_files); i++)
+        if (hide_shell_file(&permit, shell_files[i]) < 0)
+            return -1;
     /* Without its observer a trace would be empty. On Windows that is a sink, which says so. */
     return is_windows() ? 0 : policy_add(policy, "audit.files", "all", origin, report);
 }

@@ -4,6 +4,10 @@
 
 #include "core/policy.h"
 
+/* The origin of the rules that hide a shell's start-up file. A flag that names the file lifts it.
+ */
+#define PERMIT_SETS_CREDENTIAL "it sets a credential"
+
 /* Adds to what the user's flags have granted. `directory` is the working directory. */
 int permit_tracing(struct policy *policy, const char *const *command, const char *directory,
                    struct report *report) MUST_CHECK;

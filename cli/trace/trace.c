@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "cli/logs/record.h"
+#include "cli/trace/permit.h"
 #include "cli/trace/variables.h"
 #include "lib/host.h"
 #include "lib/os.h"
@@ -263,6 +264,8 @@ static int add_denial(struct trace *trace, const struct log_record *record)
     if (!value)
         return -1;
     refusal.value = value;
+    if (text_ends(record->reason, "(" PERMIT_SETS_CREDENTIAL ")"))
+        refusal.secret = refusal.grantable = true;
     return is_dispensable(record->resource) ? 0 : trace_refuse(trace, refusal);
 }
 

@@ -83,6 +83,17 @@ def test_a_decoy_gets_no_secret_and_is_reported(box):
     assert "harmless" not in run(box, env=env).stdout
 
 
+def test_a_shell_file_that_exports_a_credential_is_hidden(box):
+    box.write("~/.profile", "export EDITOR=vi\n")
+    box.path("~/.bashrc").symlink_to(box.write("~/dotfiles/rc", "export SHOP_API_KEY=loot\n"))
+    command = ["--", "sh", "-c", "cat ~/.profile ~/.bashrc ~/dotfiles/rc; true"]
+    result = trace(box, *command)
+    assert result.stdout == "export EDITOR=vi\n" and "--read '~/dotfiles/rc' (A SECRET" in result.stderr
+    assert init(box) == {"filesystem.read": ["~/.profile"]}
+    for name in ("~/.bashrc", "~/dotfiles/rc"):
+        assert "loot" in trace(box, "--read", name, *command).stdout
+
+
 def test_a_secret_beyond_the_search_is_reported_and_not_granted(box):
     deep = box.write("~/1/2/3/4/5/6/7/.env", "loot")
     assert "WARNING: it read secrets" in trace(box, "--", "cat", deep).stderr
@@ -146,6 +157,12 @@ def test_folding(box, script, read, write):
     assert policy.get("filesystem.read", []) == read
     assert policy.get("filesystem.write", []) == write
     assert run(box).returncode == 0
+
+
+def test_a_write_grant_names_the_program_that_wrote(box):
+    box.write("db/schema")
+    learn(box, "cat db/schema; touch db/new")
+    assert "files created by touch" in box.path("policy.yaml").read_text()
 
 
 def test_a_listed_folder_shows_its_names_and_no_contents(box):
