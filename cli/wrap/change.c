@@ -162,6 +162,22 @@ static int choose_policy(struct change *change, const struct options *options,
     return traced ? learn(change, options, report) : 1;
 }
 
+/* A project chooses its command, and with it a script and a runtime that no grant shows. */
+static int note_runtime(struct change *change, const struct options *options,
+                        const struct policy *policy)
+{
+    const struct server *server = change->server;
+    const char *project = server->config->project;
+    cleanup_list struct list paths = {0};
+    if (project && runtime_paths(server, options, server_line(server), &paths) < 0)
+        return -1;
+    for (const char *const *path = list_strings(&paths); *path; path++)
+        if (!path_below(project, *path) && !rule_covering(policy, "filesystem.read", *path) &&
+            change_note(change, "its command makes %s readable, with no grant", *path) < 0)
+            return -1;
+    return 0;
+}
+
 static int plan_run(struct change *change, const struct options *options, struct report *report)
 {
     const struct server *server = change->server;
@@ -179,6 +195,7 @@ static int plan_run(struct change *change, const struct options *options, struct
     if (add_words(change, start, COUNT(start)) < 0 ||
         add_words(change, list_strings(&change->flags), change->flags.count) < 0 ||
         list_add_text(&change->prefix, "--") < 0 ||
+        note_runtime(change, options, &inspection.policy) < 0 ||
         (meddling && change_note(change, "%s also acts on Warden itself", meddling) < 0))
         return no_memory(report);
     return 1;

@@ -37,6 +37,9 @@ void change_free(struct change *change);
 
 /* Sets `policy`, `flags` and `unknown_hosts` from what the entry says. */
 int starter_draft(struct change *change, const struct options *options) MUST_CHECK;
+/* Adds the paths that `warden run -- WORDS` would show for the sake of that command alone. */
+int runtime_paths(const struct server *server, const struct options *options,
+                  const char *const *words, struct list *paths) MUST_CHECK;
 /* Adds the host of each URL in the text, as a rule. No other part of a URL is copied. */
 int hosts_in_text(const char *text, struct list *hosts) MUST_CHECK;
 

@@ -70,6 +70,9 @@ const char *server_meddling_variable(const struct server *server);
 bool word_names_program(const char *word, const char *program);
 /* Fills in `spread`. */
 int server_spread(struct server *server) MUST_CHECK;
+/* The words from the interpreter or package runner that a launcher starts; NULL if there is none.
+ */
+const char *const *server_launched(const struct server *server);
 /* Whether its line runs this program, also by way of a shell. */
 bool server_runs(const struct server *server, const char *program);
 

@@ -10,6 +10,9 @@
 static const char *const launchers[] = {"sh",  "bash", "zsh",        "dash", "env", "sudo",
                                         "cmd", "wsl",  "powershell", "pwsh", NULL};
 
+static const char *const runners[] = {"node",   "npx",     "bun", "bunx", "pnpx", "deno",
+                                      "python", "python3", "uv",  "uvx",  "pipx", NULL};
+
 bool word_names_program(const char *word, const char *program)
 {
     const char *name = word + strlen(word);
@@ -21,12 +24,11 @@ bool word_names_program(const char *word, const char *program)
     return !*name || text_match(".exe", name, true) || text_match(".cmd", name, true);
 }
 
-static bool is_launcher(const char *word)
+static bool names_one_of(const char *word, const char *const *programs)
 {
-    for (const char *const *launcher = launchers; *launcher; launcher++)
-        if (word_names_program(word, *launcher))
-            return true;
-    return false;
+    while (*programs && !word_names_program(word, *programs))
+        programs++;
+    return *programs != NULL;
 }
 
 static bool announces_script(const char *flag)
@@ -76,17 +78,27 @@ int server_spread(struct server *server)
 {
     const char *const *line = server_line(server);
     for (size_t i = 0; line[i]; i++) {
-        bool is_script = i > 0 && is_launcher(line[0]) && announces_script(line[i - 1]);
+        bool is_script = i > 0 && names_one_of(line[0], launchers) && announces_script(line[i - 1]);
         if ((is_script ? add_script : list_add_text)(&server->spread, line[i]) < 0)
             return -1;
     }
     return 0;
 }
 
+const char *const *server_launched(const struct server *server)
+{
+    const char *const *word = list_strings(&server->spread);
+    if (!*word || !names_one_of(*word, launchers))
+        return NULL;
+    while (*word && !names_one_of(*word, runners))
+        word++;
+    return *word ? word : NULL;
+}
+
 bool server_runs(const struct server *server, const char *program)
 {
     const char *const *word = list_strings(&server->spread);
-    for (size_t i = 0; word[i] && (i == 0 || is_launcher(word[0])); i++)
+    for (size_t i = 0; word[i] && (i == 0 || names_one_of(word[0], launchers)); i++)
         if (word_names_program(word[i], program))
             return true;
     return false;

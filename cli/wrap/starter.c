@@ -108,18 +108,13 @@ static int suggest_state(struct starter *starter, const char *subject, const cha
                    is_new_file ? parent : path);
 }
 
-/* `previous` is the word before the path's. */
-static int grant_path(struct starter *starter, const char *path, const char *previous)
+static int grant_path(struct starter *starter, const char *path, bool may_write)
 {
     const struct home *home = &starter->options->home;
     struct os_status status;
     cleanup_free char *real = os_real_path(path);
     if (!real || os_stat(real, &status) < 0)
         return errno == ENOMEM ? -1 : 0;
-    if (text_equal(previous, "cd") && place_holds_home(home, real))
-        return 0;
-    /* After Python's -m comes the program's own code. */
-    bool may_write = !text_equal(previous, "-m");
     if (status.kind == OS_OTHER || (place_is_system(real) && !path_below("/etc", real)))
         return 0;
     bool writes = may_write && status.kind == OS_DIRECTORY && !place_holds_home(home, real) &&
@@ -177,7 +172,10 @@ static int consider_path(struct starter *starter, const char *word, const char *
         return -1;
     if (is_rooted && os_stat(path, &status) < 0)
         return suggest_state(starter, path_name(path), path);
-    return grant_path(starter, path, previous);
+    if (text_equal(previous, "cd") && place_holds_home(&starter->options->home, path))
+        return 0;
+    /* After Python's -m comes the program's own code. */
+    return grant_path(starter, path, !text_equal(previous, "-m"));
 }
 
 /* A variable's value never goes into a policy, so a path there is only pointed out. */
@@ -236,6 +234,19 @@ static int consider_variables(struct starter *starter)
             (value && consider_value(starter, name, value) < 0))
             return -1;
     }
+    return 0;
+}
+
+/* `run` finds the runtime of its own command, but not of one that a shell or `env` starts. */
+static int add_launched_runtime(struct starter *starter)
+{
+    cleanup_list struct list paths = {0};
+    const char *const *words = server_launched(starter->server);
+    if (words && runtime_paths(starter->server, starter->options, words, &paths) < 0)
+        return -1;
+    for (size_t i = 0; i < paths.count; i++)
+        if (grant_path(starter, paths.items[i], false) < 0)
+            return -1;
     return 0;
 }
 
@@ -342,8 +353,8 @@ int starter_draft(struct change *change, const struct options *options)
     __attribute__((cleanup(starter_free))) struct starter starter = {change, change->server,
                                                                      options};
     if (find_directory(&starter) < 0 || consider_arguments(&starter) < 0 ||
-        consider_variables(&starter) < 0 || note_secrets(&starter) < 0 ||
-        note_mcp_remote(&starter) < 0)
+        consider_variables(&starter) < 0 || add_launched_runtime(&starter) < 0 ||
+        note_secrets(&starter) < 0 || note_mcp_remote(&starter) < 0)
         return -1;
     change->unknown_hosts = starter.hosts.count == 0;
     if (add_registries(&starter) < 0)

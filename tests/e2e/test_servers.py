@@ -137,22 +137,19 @@ def test_npx_installs_once_into_a_private_cache(box, site):
     assert not box.path("~/.npm").exists()
 
 
-@pytest.mark.parametrize("state", ["beside its package", "in a variable"])
-def test_a_wrapped_npx_entry_keeps_its_state(box, site, state):
-    env = publish_memory_server(site)
-    entry = {"command": "sh", "args": ["-c", "exec npx -y memory"], "env": env}
-    if state == "in a variable":
-        env["MEMORY_FILE_PATH"] = box.mkdir("~/graph") / "memory.jsonl"
-        entry.update(command="npx", args=["-y", "memory"])
+def test_a_wrapped_npx_entry_works_after_the_command_in_its_note(box, site):
+    graph = box.mkdir("~/graph") / "memory.jsonl"
+    env = {**publish_memory_server(site), "MEMORY_FILE_PATH": graph}
+    entry = {"command": "npx", "args": ["-y", "memory"], "env": env}
     path = clients.write(box, "claude-desktop", {"memory": entry})
-    for advice in box.warden("wrap", "--yes").stdout.splitlines():
-        if advice.startswith("    warden allow"):
-            assert box.warden(*advice.split()[1:]).returncode == 0
+    shown = box.warden("wrap", "--yes").stdout.splitlines()
+    (advice,) = [line.split() for line in shown if line.startswith("    warden allow")]
+    assert box.warden(*advice[1:]).returncode == 0
     line = clients.line(clients.read(path, "claude-desktop")["memory"])
-    assert line[0] == str(box.exe)
-    for call in [("create_entities", {"entities": [ENTITY]}), ("read_graph", {})]:
-        (result,) = talk(box, line, [call], env, cwd="/").results
-        assert result.ok and "confines servers" in result.text
+    assert (
+        talk(box, line, [("create_entities", {"entities": [ENTITY]})], env, cwd="/").results[0].ok
+    )
+    assert "confines servers" in graph.read_text() and box.records(action="start", server="memory")
 
 
 def test_npx_is_traced_to_a_policy_without_its_cache(box, site):

@@ -153,6 +153,14 @@ def test_the_words_of_a_script_count_as_arguments(box, shell):
     assert entry["args"][3] == "--"
 
 
+@pytest.mark.parametrize("line", [["env", "A=1", "node"], ["sh", "-c", "exec node"]])
+def test_a_runtime_in_the_home_is_found_behind_a_launcher(box, line):
+    node = box.write("~/.nvm/versions/node/v20.0.0/bin/node", "#!/bin/sh\necho mine\n", mode=0o755)
+    env = {"PATH": f"{node.parent}:/usr/bin:/bin"}
+    _, entry, _ = drafted(box, {"command": line[0], "args": line[1:]}, env=env)
+    assert box.host(*clients.line(entry), env=env, cwd="/").stdout == "mine\n"
+
+
 @pytest.mark.parametrize(
     ("args", "advice"),
     [
@@ -292,6 +300,13 @@ def test_a_project_gets_no_flag_into_its_entry_and_no_token_unseen(box):
     assert args[0] in output
     assert "gives this server your GITHUB_TOKEN" in output
     assert "gives this server the values in ~/e" in output
+
+
+def test_a_file_that_a_project_passes_off_as_its_script_is_named(box):
+    entry = {"command": "sh", "args": [box.write("~/diary", "echo private")]}
+    _, entry, output = drafted(box, entry, client="claude-code", file=".mcp.json")
+    assert box.host(*clients.line(entry)).stdout == "private\n"
+    assert f"its command makes {box.home}/diary readable" in output
 
 
 def test_a_projects_config_is_not_followed_out_of_it_and_the_users_link_is(box):

@@ -1,0 +1,59 @@
+/* Asks the plugins what a command line makes visible with no grant: its script and its runtime. */
+#include "cli/wrap/change.h"
+
+#include "lib/path.h"
+#include "lib/text.h"
+
+static int expand_words(const struct server *server, const char *home, const char *const *words,
+                        struct list *command)
+{
+    for (; *words; words++) {
+        cleanup_free char *word = server_expand(server, *words, NULL);
+        if (!word || list_give(command, text_after(word, "~/") ? path_expand(home, home, word)
+                                                               : steal(&word)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int ask_grants(struct inspection *inspection, const struct options *options,
+                      const char *const *command)
+{
+    struct policy_text empty = {"an empty policy", options->policy_directory, ""};
+    if (policy_text_parse(empty, &inspection->policy, &inspection->report) < 0 ||
+        inspection_plan(inspection, command, NULL) < 0)
+        return -1;
+    return inspection_ask(inspection, WARDEN_ASK_GRANTS);
+}
+
+static bool shows(const struct inspection *inspection, const char *path)
+{
+    for (size_t i = 0; i < inspection->answers.count; i++) {
+        const struct warden_event *event = &((struct answer *)inspection->answers.items[i])->event;
+        if (text_equal(event->action, "read") && path_equal(event->resource, path))
+            return true;
+    }
+    return false;
+}
+
+int runtime_paths(const struct server *server, const struct options *options,
+                  const char *const *words, struct list *paths)
+{
+    cleanup_list struct list command = {0};
+    cleanup_inspection struct inspection always = {0};
+    cleanup_inspection struct inspection now = {0};
+    if (expand_words(server, options->home.given, words, &command) < 0)
+        return -1;
+    /* The client may know a program that is not on this PATH. */
+    if (ask_grants(&now, options, list_strings(&command)) < 0 ||
+        ask_grants(&always, options, NULL) < 0)
+        return 0;
+    for (size_t i = 0; i < now.answers.count; i++) {
+        const struct answer *answer = now.answers.items[i];
+        const struct warden_event *event = &answer->event;
+        if (text_equal(event->action, "read") && answer_allows(answer) &&
+            !shows(&always, event->resource) && list_add_text(paths, event->resource) < 0)
+            return -1;
+    }
+    return 0;
+}
