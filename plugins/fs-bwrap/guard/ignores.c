@@ -81,7 +81,7 @@ static int find_tracked(struct guard *guard, const struct repository *repository
     FILE *index = fd < 0 ? NULL : fdopen(fd, "r");
     if (!index)
         return spot_unreadable(guard, path);
-    fd = -1;
+    (void)steal_fd(&fd);
     int result = gitindex_find(index, &repository->untold, tracked);
     if (result < 0)
         result = error_errno(&guard->error, "cannot read %s", path);
