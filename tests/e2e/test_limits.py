@@ -1,5 +1,7 @@
 """limits.memory_mb and limits.processes, by whichever method this machine offers."""
 
+import subprocess
+
 import mcp_client
 import pytest
 from harness import PYTHON, wait_for
@@ -63,6 +65,12 @@ hold()
 threading.Thread(target=lambda: (time.sleep(0.05), hold(touched(150)), finish())).start()
 ctypes.CDLL(None).pthread_exit(None)
 """,
+    "page tables": """
+area = mmap.mmap(-1, 75000 * MB, mmap.MAP_PRIVATE, mmap.PROT_READ)
+area.madvise(mmap.MADV_NOHUGEPAGE)
+area[:: 2 * MB]
+hold()
+""",
     "shared with forks": """
 memory = touched(150)
 children(3, hold)
@@ -98,9 +106,51 @@ def test_three_children_do_not_survive_together(each_box):
     assert breaches(each_box) == [("memory", "memory_mb", False)]
 
 
+# Forks that have pages of their own, and yet the same figures as their parent, like a vfork().
+TWINS = """
+#include <string.h>
+#include <unistd.h>
+char memory[40 << 20];
+extern char __executable_start[], edata[];
+int main(void) {
+    memset(memory, 1, sizeof memory);
+    if (fork() == 0)
+        for (int i = 0; i < 4 && fork() > 0; i++) {}
+    for (volatile char *p = __executable_start; p < edata; p += 4096) (void)*p;
+    sleep(0);
+    memset(memory, 2, sizeof memory);
+    sleep(60);
+}
+"""
+
+
+def test_forks_that_look_like_their_parent_count(box):
+    build = ["cc", "-static", "-x", "c", "-o", box.path("twins"), "-"]
+    subprocess.run(build, input=TWINS, text=True, check=True)
+    assert box.run({"limits": {"memory_mb": 170}}, "./twins").returncode == KILLED
+
+
 def test_a_large_process_can_start_programs(box):
     code = 'memory = touched(150)\nfor _ in range(200): subprocess.run(["/bin/true"])'
     assert run(box, {"memory_mb": 200}, code).stdout == "survived\n"
+
+
+def test_a_growing_process_can_start_programs(box):
+    code = """
+memory = touched(120)
+def churn():
+    while True:
+        with mmap.mmap(-1, MB, mmap.MAP_PRIVATE) as area: area.write(b"x" * MB)
+threading.Thread(target=churn).start()
+sys.setswitchinterval(0.0002)
+libc = ctypes.CDLL(None)
+for _ in range(40): libc.system(b"")
+"""
+    assert run(box, {"memory_mb": 200}, code).stdout == "survived\n"
+
+
+def test_zero_is_no_limit(box):
+    assert run(box, {"memory_mb": 0, "processes": 0}, "hold()").stdout == "survived\n"
 
 
 def test_node_runs_in_128_mb(box):

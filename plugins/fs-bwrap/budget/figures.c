@@ -8,6 +8,10 @@
 enum {
     READ_STEP = 4096,
     SEGMENT_RSS_COLUMN = 14, /* swap comes next */
+    /* In /proc/PID/stat, counted from the end of the name. */
+    FLAGS_COLUMN = 7,
+    START_COLUMN = 20,
+    FORKED_WITHOUT_EXEC = 0x40,
 };
 
 int figures_reread(int fd, struct buffer *text)
@@ -72,6 +76,13 @@ static uint64_t number_in(const char *line, size_t index)
 {
     const char *text = column(line, index);
     return *text == '\n' ? 0 : strtoull(text, NULL, 10);
+}
+
+uint64_t figures_fork_time(const char *stat)
+{
+    const char *rest = strrchr(stat, ')');
+    bool forked = rest && (number_in(rest, FLAGS_COLUMN) & FORKED_WITHOUT_EXEC);
+    return forked ? number_in(rest, START_COLUMN) : 0;
 }
 
 uint64_t figures_segment_bytes(const char *table)

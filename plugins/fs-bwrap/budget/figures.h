@@ -17,6 +17,8 @@ const char *figures_next_line(const char *line);
 uint64_t figures_value(const char *text, const char *key);
 /* Whether `word` stands in the text with nothing but blanks or line ends around it. */
 bool figures_has_word(const char *text, const char *word);
+/* From /proc/PID/stat, when the process began, in clock ticks; 0 once it has run a program. */
+uint64_t figures_fork_time(const char *stat);
 /* The bytes, in memory or in swap, of all the segments in /proc/sysvipc/shm. */
 uint64_t figures_segment_bytes(const char *table);
 /*

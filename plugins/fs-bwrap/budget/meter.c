@@ -5,9 +5,11 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/vfs.h>
+#include <time.h>
 
 #include "lib/os.h"
 #include "lib/table.h"
@@ -19,6 +21,7 @@ enum {
     KIB = 1024,
     MIB = 1024 * 1024,
     INODE_BYTES = 1024, /* what the kernel reckons for an empty file in a tmpfs */
+    LIKENESS = 8,       /* figures are alike if they differ by no more than this part */
     RESCAN_MICROSECONDS = 1000000,
 };
 
@@ -42,7 +45,8 @@ struct process {
     uint64_t parent;
     uint64_t estimate;
     uint64_t shared;
-    uint64_t shape[3]; /* equal for two processes that have one address space */
+    uint64_t tables;
+    uint64_t files;
 };
 
 #define cleanup_directory __attribute__((cleanup(close_directory)))
@@ -119,11 +123,11 @@ static int add_process(struct meter *meter, struct table *processes, const char 
     if (threads > 1 && !value(meter, "VmSize:") && turn_to_live_thread(meter, process, pid) < 0)
         return -1;
     process->parent = value(meter, "PPid:");
-    process->shape[0] = value(meter, "VmSize:");
-    process->shape[1] = value(meter, "RssAnon:");
-    process->shape[2] = value(meter, "RssFile:");
+    process->files = value(meter, "RssFile:") * KIB;
     process->shared = value(meter, "RssShmem:") * KIB;
-    process->estimate = (process->shape[1] + value(meter, "VmSwap:")) * KIB + process->shared;
+    process->tables = value(meter, "VmPTE:") * KIB;
+    process->estimate = (value(meter, "RssAnon:") + value(meter, "VmSwap:")) * KIB +
+                        process->shared + process->tables;
     usage->bytes += process->estimate;
     return 0;
 }
@@ -223,13 +227,36 @@ static uint64_t share_of(struct meter *meter, const struct process *process)
 {
     if (read_of(meter, process, "smaps_rollup") < 0)
         return unless_gone() < 0 ? process->estimate : 0;
-    uint64_t own = (value(meter, "Pss_Anon:") + value(meter, "SwapPss:")) * KIB;
+    uint64_t own = (value(meter, "Pss_Anon:") + value(meter, "SwapPss:")) * KIB + process->tables;
     if (!process->shared)
         return own;
     if (read_of(meter, process, "smaps") < 0)
         return own + (unless_gone() < 0 ? process->shared : 0);
     return own + figures_shared_bytes(buffer_string(&meter->text), meter->shared_device,
                                       is_open_memfd, meter);
+}
+
+static bool is_near(uint64_t left, uint64_t right)
+{
+    return MAX(left, right) - MIN(left, right) <= MAX(left, right) / LIKENESS;
+}
+
+/*
+ * Until its exec, a child of vfork() shows all of its parent's memory as its own, give or take what
+ * other threads did between the two readings. A fork can imitate that, so it holds for a second.
+ */
+static bool borrows_memory(struct meter *meter, const struct process *process,
+                           const struct process *parent)
+{
+    struct timespec now;
+    if (!parent || !is_near(parent->estimate, process->estimate) ||
+        !is_near(parent->files, process->files) || read_of(meter, process, "stat") < 0 ||
+        clock_gettime(CLOCK_BOOTTIME, &now) < 0)
+        return false;
+    uint64_t second = (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t ticks = (uint64_t)now.tv_sec * second + (uint64_t)now.tv_nsec * second / 1000000000;
+    uint64_t forked_at = figures_fork_time(buffer_string(&meter->text));
+    return forked_at && ticks < forked_at + second;
 }
 
 static int measure_exactly(struct meter *meter, const struct table *processes, uint64_t *bytes)
@@ -240,8 +267,7 @@ static int measure_exactly(struct meter *meter, const struct table *processes, u
     for (size_t i = 0; i < table_count(processes); i++) {
         const struct process *process = table_value(processes, i);
         const struct process *parent = table_find(processes, key_of(process->parent).text);
-        /* Until its exec, a child of vfork() shows all of its parent's memory as its own. */
-        if (!parent || memcmp(parent->shape, process->shape, sizeof parent->shape) != 0)
+        if (!borrows_memory(meter, process, parent))
             *bytes += share_of(meter, process);
     }
     return 0;

@@ -16,6 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     figures_shared_bytes(text, 1, answer, NULL);
     figures_segment_bytes(text);
+    figures_fork_time(text);
     if ((figures_value(text, "oom") || figures_has_word(text, "oom")) && !strstr(text, "oom"))
         abort();
     return 0;

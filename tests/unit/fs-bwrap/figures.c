@@ -59,6 +59,16 @@ static void shared_memory_leaves_out_what_has_another_account(void **state)
     assert_int_equal(figures_shared_bytes(smaps, makedev(0, 1), is_seven, NULL), 104 * 1024);
 }
 
+static void only_a_fork_without_exec_has_a_fork_time(void **state)
+{
+    (void)state;
+    const char *forked = "7 (a) 1 (b) S 2 7 7 0 -1 4194368 5 0 0 0 0 0 0 0 20 0 1 0 1234 99\n";
+    const char *started = "7 (a) S 2 7 7 0 -1 4194304 5 0 0 0 0 0 0 0 20 0 1 0 1234 99\n";
+    assert_int_equal(figures_fork_time(forked), 1234);
+    assert_int_equal(figures_fork_time(started), 0);
+    assert_int_equal(figures_fork_time(""), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -66,6 +76,7 @@ int main(void)
         cmocka_unit_test(words_match_whole),
         cmocka_unit_test(segments_count_what_is_resident_or_swapped),
         cmocka_unit_test(shared_memory_leaves_out_what_has_another_account),
+        cmocka_unit_test(only_a_fork_without_exec_has_a_fork_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
