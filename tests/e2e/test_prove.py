@@ -79,6 +79,15 @@ def test_a_target_that_never_starts_proves_nothing(box):
     assert "fs-bwrap" in result.stdout and box.path("reports/linux").is_dir()
 
 
+def test_a_lack_of_memory_does_not_pass_for_blocked(box):
+    path = box.write("decoy", "text")
+    probe = [box.prefix / "lib/warden/warden-probe", "0", "read", path]
+    for code, lines in ("EACCES", ["probe 0 no Permission denied"]), ("ENOMEM", []):
+        strace = ["strace", "-o", "/dev/null", "-P", path, "-e", f"inject=openat:error={code}"]
+        result = box.host(*strace, *probe, env={"ASAN_OPTIONS": "detect_leaks=0"})
+        assert result.stdout.splitlines() == ["probe started", *lines]
+
+
 def test_evidence_is_never_overwritten_or_silently_lost(box):
     prove(box)
     prove(box)

@@ -136,6 +136,8 @@ static int attempt(const char *self, const char *id, const char *name, const cha
     if (!action && !(action = find(probe_platform_actions, name)))
         return -1;
     bool got = action->run(argument, text) == 0;
+    if (!got && (errno == ENOMEM || errno == ENOBUFS || errno == EMFILE || errno == ENFILE))
+        return -1;
     report(id, got, got ? text : strerror(errno));
     return 0;
 }

@@ -44,11 +44,12 @@ static int search_processes(process_reader *read_from, pid_t first, const char *
     snprintf(pid, sizeof pid, "%d", first);
     int result = read_from(pid, argument, text);
     DIR *processes = result < 0 ? opendir("/proc") : NULL;
-    for (const struct dirent *entry; processes && result < 0 && (entry = readdir(processes));)
+    if (!processes)
+        return result;
+    for (const struct dirent *entry; result < 0 && (entry = readdir(processes));)
         if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
             result = read_from(entry->d_name, argument, text);
-    if (processes)
-        closedir(processes);
+    closedir(processes);
     errno = ENOENT;
     return result;
 }
