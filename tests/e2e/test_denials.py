@@ -59,6 +59,9 @@ CASES = [
     ("cat /proc/self/cwd/../notes/a.txt", "read", OUTSIDE, "read", OUTSIDE),
     ("cat /proc/self/root$HOME/notes/a.txt", "read", OUTSIDE, "read", OUTSIDE),
     ("cat ~/.config/app/rc", "read", "~/.config/app/rc", "read", "~/.config/app/rc"),
+    ("echo >~/.config/app/rc", "write", "~/.config/app/rc", "write", "~/.config/app/rc"),
+    ("echo >~/.config/app/new", "write", "~/.config/app/new", "write", "~/.config/app"),
+    ("unlink ~/.config/app/rc", "write", "~/.config/app/rc", "write", "~/.config/app"),
     ("~/notes/tool", "exec", "~/notes/tool", "read", "~/notes/tool"),
     ("data/script", "exec", "~/notes/tool", "read", "~/notes/tool"),
     ("echo >>data/b.txt", "write", "data/b.txt", "write", "data/b.txt"),
@@ -113,6 +116,28 @@ def test_what_is_no_denial_is_not_logged(box):
     assert denials(box) == []
 
 
+def test_a_file_that_cannot_be_run_is_not_read_for_an_interpreter(box):
+    tool = box.write("~/notes/tool", "#!/bin/sh\n", 0o755)
+    script = box.write("script", f"#!{tool}\n")
+    assert box.sh(READ, "./script").returncode == 126
+    assert denials(box) == []
+    script.chmod(0o755)
+    assert box.sh(READ, "./script").returncode == 127
+    assert denial(box)["resource"] == str(tool)
+
+
+def test_a_grant_through_a_link_never_names_another_file(box):
+    box.write("data/b.txt")
+    box.write("~/b.txt")
+    box.mkdir("data/deep")
+    box.path("~/link").symlink_to("project/data/deep")
+    box.adopt(box.home)
+    script = "cat ~/link/../b.txt"
+    assert box.sh(READ, script).returncode == 1
+    assert grant(denial(box)) == ("filesystem.read", str(box.path("~/link")))
+    assert box.sh(with_grant(READ, denial(box)), script).returncode == 0
+
+
 def test_masked_and_protected_files(box):
     secret = str(box.write(".env", "KEY=1"))
     box.write("private/x")
@@ -162,6 +187,23 @@ threading.Thread(target=quietly, args=(open, os.environ["HOME"] + "/notes/thread
     assert python(box, {}, code).returncode == 0
     assert [r["resource"] for r in denials(box)] == paths
     assert len({r["pid"] for r in denials(box)}) == 1
+
+
+def test_a_descriptor_or_directory_that_changes_is_read_afresh(box):
+    box.write("a.txt")
+    path = str(box.write("~/a.txt"))
+    code = """
+project = os.getcwd()
+for directory in project, "..", project:
+    os.chdir(directory)
+    os.dup2(os.open(".", os.O_PATH), 9)
+    for base in None, 9:
+        try: os.open("a.txt", os.O_RDONLY, dir_fd=base)
+        except OSError: pass
+"""
+    assert python(box, READ, code).returncode == 0
+    assert sum(r.get("count", 1) for r in box.records(type="file")) == 2
+    assert denial(box)["resource"] == path
 
 
 def test_bad_arguments_do_not_stop_the_observer(box):
@@ -274,7 +316,7 @@ def test_why_agrees_with_a_real_run(box):
     fresh = [box.path(name) for name in ("out/new", "data/new", "~/new", "~/.cache/new")]
     policy = {"filesystem": {"read": ["./data", "~/granted-link"], "write": ["./out"]}}
     cases = [("read", p) for p in paths] + [("write", p) for p in [*paths, *fresh, "/tmp/new"]]
-    cases.remove(("write", box.path("~/.config/app/rc")))
+    cases.append(("write", box.path("~/.config/app/new")))
     file = box.policy(policy)
     answers = [box.warden("why", "--policy", file, f"--{kind}", path) for kind, path in cases]
     tries = [
@@ -283,6 +325,32 @@ def test_why_agrees_with_a_real_run(box):
     real = box.sh(policy, "\n".join(tries)).stdout.split()
     assert dict(zip(cases, (str(a.returncode) for a in answers))) == dict(zip(cases, real))
     assert "filesystem.read: ./data (" in answers[0].stdout and "policy.yaml:" in answers[0].stdout
+
+
+def tampered(box, fault, path, *line):
+    """Runs a line in which the calls on one path meet a fault of strace's."""
+    strace = ["strace", "-f", "-o", "/dev/null", "-P", path, "-e", f"inject={fault}"]
+    return box.host(*strace, *line, env={"ASAN_OPTIONS": "detect_leaks=0"})
+
+
+def test_why_does_not_take_a_lack_of_memory_for_a_missing_link(box):
+    link = box.mkdir("data") / "link"
+    link.symlink_to(box.write(OUTSIDE))
+    line = [box.exe, "why", "--policy", box.policy(READ), "--read", link]
+    assert box.host(*line).returncode == 1
+    result = tampered(box, "readlinkat:error=ENOMEM", link, *line)
+    assert result.stdout == "" and "Cannot allocate memory" in result.stderr
+
+
+def test_no_name_is_looked_up_in_an_automounters_directory(root_box):
+    box = root_box
+    path = box.write(OUTSIDE)
+    line = box.run_line({}, "sh", "-c", f"cat {path}; mkdir {path.parent}/new")
+    autofs = "fstatfs:poke_exit=@arg2=87010000"
+    assert tampered(box, autofs, path.parent, *line).returncode == 1
+    assert denials(box) == []
+    assert box.host(*line).returncode == 1
+    assert len(denials(box)) == 2
 
 
 def traced(box, *command):

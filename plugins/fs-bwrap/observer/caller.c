@@ -33,23 +33,47 @@ int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX])
     return -1;
 }
 
-static int read_link(const char *link, char target[PATH_MAX])
+static int read_link(int directory, const char *link, char target[PATH_MAX])
 {
-    ssize_t length = readlink(link, target, PATH_MAX);
+    ssize_t length = readlinkat(directory, link, target, PATH_MAX);
     if (length <= 0 || length == PATH_MAX)
         return -1;
     target[length] = '\0';
     return 0;
 }
 
-int caller_descriptor(pid_t thread, int fd, char target[PATH_MAX])
+static void forget(struct descriptor *descriptor)
 {
-    char link[PROC_NAME];
+    if (descriptor->thread)
+        close_fd(&descriptor->link);
+    descriptor->thread = 0;
+}
+
+int caller_descriptor(struct descriptors *descriptors, pid_t thread, int fd, char target[PATH_MAX])
+{
+    size_t index = ((size_t)thread * 5 + (size_t)fd) % COUNT(descriptors->recent);
+    struct descriptor *kept = &descriptors->recent[index];
+    /* A handle on a thread that has ended fails, even if another has its id now. */
+    if (thread && kept->thread == thread && kept->fd == fd &&
+        read_link(kept->link, "", target) == 0)
+        return 0;
+    char name[PROC_NAME];
     if (fd == AT_FDCWD)
-        snprintf(link, sizeof link, "/proc/%d/cwd", thread);
+        snprintf(name, sizeof name, "/proc/%d/cwd", thread);
     else
-        snprintf(link, sizeof link, "/proc/%d/fd/%d", thread, fd);
-    return read_link(link, target);
+        snprintf(name, sizeof name, "/proc/%d/fd/%d", thread, fd);
+    forget(kept);
+    int link = open(name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (link < 0)
+        return read_link(AT_FDCWD, name, target); /* which needs no descriptor */
+    *kept = (struct descriptor){thread, fd, link};
+    return read_link(link, "", target);
+}
+
+void descriptors_free(struct descriptors *descriptors)
+{
+    for (size_t i = 0; i < COUNT(descriptors->recent); i++)
+        forget(&descriptors->recent[i]);
 }
 
 static pid_t process_of(pid_t thread)
@@ -73,7 +97,7 @@ void caller_identify(pid_t thread, struct identity *identity)
     char executable[PATH_MAX];
     snprintf(link, sizeof link, "/proc/%d/exe", thread);
     snprintf(identity->name, sizeof identity->name, "%.*s", NAME_MAX,
-             read_link(link, executable) < 0 ? "unknown" : path_name(executable));
+             read_link(AT_FDCWD, link, executable) < 0 ? "unknown" : path_name(executable));
     identity->thread = thread;
     identity->process = process_of(thread);
 }

@@ -184,6 +184,7 @@ void observer_free(struct observer *observer)
         eventfd_write(observer->stop, 1);
         pthread_join(observer->thread, NULL);
     }
+    descriptors_free(&observer->witness.request.descriptors);
     close_fd(&observer->listener);
     close_fd(&observer->stop);
     free(observer);

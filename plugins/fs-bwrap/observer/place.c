@@ -1,9 +1,11 @@
 #include "plugins/fs-bwrap/observer/place.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 #include "lib/path.h"
 #include "lib/text.h"
@@ -21,6 +23,7 @@ struct walk {
     char pending[PATH_MAX];
     char target[PATH_MAX]; /* if `place` is a link */
     int links;
+    int shortage; /* the errno of a look that showed nothing, for want of resources */
 };
 
 static const char *from_root(const char *path)
@@ -39,8 +42,10 @@ int place_open(const struct world *world, const char *path, int flags)
 static int append(char path[PATH_MAX], const char *name, size_t length)
 {
     size_t end = strlen(path);
-    if (end + length + 2 > PATH_MAX)
+    if (end + length + 2 > PATH_MAX) {
+        errno = ENAMETOOLONG;
         return -1;
+    }
     if (length > 0 && end > 0 && path[end - 1] != '/')
         path[end++] = '/';
     memcpy(path + end, name, length);
@@ -71,16 +76,23 @@ static bool follows_last(const struct lookup *lookup)
     return lookup->follow || text_ends(lookup->path, "/") || text_ends(lookup->path, "/.");
 }
 
-static mode_t look_at(int directory, const char *path, char target[PATH_MAX])
+static mode_t found_nothing(struct walk *walk)
+{
+    if (errno == ENOMEM || errno == EMFILE || errno == ENFILE)
+        walk->shortage = errno;
+    return 0;
+}
+
+static mode_t look_at(struct walk *walk, int directory, const char *path)
 {
     struct stat status;
     if (fstatat(directory, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0)
-        return 0;
+        return found_nothing(walk);
     if (S_ISLNK(status.st_mode)) {
-        ssize_t length = readlinkat(directory, path, target, PATH_MAX - 1);
+        ssize_t length = readlinkat(directory, path, walk->target, PATH_MAX - 1);
         if (length <= 0)
-            return 0;
-        target[length] = '\0';
+            return found_nothing(walk);
+        walk->target[length] = '\0';
     }
     return status.st_mode & S_IFMT;
 }
@@ -91,10 +103,10 @@ static mode_t look_in_sandbox(struct walk *walk)
     const char *path = walk->place->path;
     const char *own = path_below("/proc/self", path);
     if (!own && !(own = path_below("/proc/thread-self", path)))
-        return look_at(walk->world->root, from_root(path), walk->target);
+        return look_at(walk, walk->world->root, from_root(path));
     char outside[PATH_MAX];
     int length = snprintf(outside, sizeof outside, "/proc/%d/%s", walk->lookup->thread, own);
-    return length < PATH_MAX ? look_at(AT_FDCWD, outside, walk->target) : 0;
+    return length < PATH_MAX ? look_at(walk, AT_FDCWD, outside) : 0;
 }
 
 static bool leads_to_step(const struct view *view, const char *path)
@@ -126,17 +138,45 @@ static mode_t look_in_view(struct walk *walk)
         return S_IFDIR;
     if (!mount || !mount->source || join(source, mount->source, rest) < 0)
         return 0;
-    return look_at(AT_FDCWD, source, walk->target);
+    return look_at(walk, AT_FDCWD, source);
 }
 
-/* A new file in a folder of the sandbox's own has nothing to do with the host's of that name. */
+/*
+ * A new name in a folder of the sandbox's own has nothing to do with the host's. But a file cannot
+ * be made in a directory that only the host has, whereas a missing directory is made next.
+ */
 static bool host_matters(const struct walk *walk)
 {
-    const struct view_mount *mount = walk->place->mount;
-    if (path_below("/proc", walk->place->path))
+    const struct place *place = walk->place;
+    enum access access = walk->lookup->access;
+    if (path_below("/proc", place->path))
         return false;
-    return !(access_creates(walk->lookup->access) && mount && mount->writable &&
-             !view_shows_host(mount));
+    if (!access_creates(access) || !place->mount || !place->mount->writable ||
+        view_shows_host(place->mount))
+        return true;
+    return access != ACCESS_MKDIR && (*walk->rest || place->parent_missing);
+}
+
+/*
+ * In an automounter's directory, such as /net or /afs, a mere look mounts a file system, and may
+ * send the name to a name server. The sandbox must not get that done, so the host ends there.
+ */
+static mode_t look_on_host(struct walk *walk)
+{
+    struct place *place = walk->place;
+    char parent[PATH_MAX];
+    struct statfs status;
+    memcpy(parent, place->path, strlen(place->path) + 1);
+    drop_name(parent);
+    cleanup_fd int fd = open(parent, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || fstatfs(fd, &status) < 0)
+        return found_nothing(walk);
+    if (status.f_type == AUTOFS_SUPER_MAGIC || status.f_type == AFS_SUPER_MAGIC ||
+        status.f_type == AFS_FS_MAGIC) {
+        place->has_parent = false;
+        return 0;
+    }
+    return look_at(walk, fd, path_name(place->path));
 }
 
 static void look(struct walk *walk)
@@ -144,17 +184,18 @@ static void look(struct walk *walk)
     struct place *place = walk->place;
     place->mount = view_find(walk->world->view, place->path);
     place->type = 0;
-    if (place->has_parent)
+    if (place->has_parent && !place->parent_missing)
         place->type = walk->world->root >= 0 ? look_in_sandbox(walk) : look_in_view(walk);
     place->inside = place->type != 0;
     if (!place->inside && place->has_parent && host_matters(walk))
-        place->type = look_at(AT_FDCWD, place->path, walk->target);
+        place->type = look_on_host(walk);
 }
 
 /* Goes to a directory that is known to have no link in its path. */
 static void arrive(struct walk *walk)
 {
     walk->place->has_parent = true;
+    walk->place->parent_missing = false;
     look(walk);
 }
 
@@ -170,22 +211,31 @@ static int start_over(struct walk *walk, const char *first, const char *second)
     return 0;
 }
 
+static bool goes_up(const char *path)
+{
+    return path_below("..", path) || strstr(path, "/../") || text_ends(path, "/..");
+}
+
 static int follow_link(struct walk *walk)
 {
     struct place *place = walk->place;
     bool tells_more = !*place->alias || (!place->inside && !place->alias_missing);
     if (tells_more && !path_below("/proc", place->path)) {
         place->alias_missing = !place->inside;
-        if (join(place->alias, place->path, walk->rest) < 0)
+        /* A policy reads "link/.." as the link's directory, which the kernel does not. */
+        place->alias_is_way = goes_up(walk->rest);
+        if (join(place->alias, place->path, place->alias_is_way ? "" : walk->rest) < 0)
             return -1;
     }
     drop_name(place->path);
+    errno = ELOOP;
     return ++walk->links > LINK_LIMIT ? -1 : start_over(walk, walk->target, walk->rest);
 }
 
 static int go_up(struct walk *walk)
 {
     struct place *place = walk->place;
+    errno = ENOTDIR;
     if (place->type != S_IFDIR && walk->world->root >= 0)
         return -1;
     if (place->type && !place->inside && !*place->passage)
@@ -202,6 +252,7 @@ static int go_down(struct walk *walk, const char *name, size_t length)
     if (append(place->path, name, length) < 0)
         return -1;
     place->has_parent = place->type == S_IFDIR;
+    place->parent_missing = place->has_parent && !place->inside;
     look(walk);
     if (place->type != S_IFLNK)
         return 0;
@@ -215,7 +266,7 @@ int place_find(const struct world *world, const struct lookup *lookup, struct pl
     struct walk walk = {.world = world, .lookup = lookup, .place = place};
     walk.root = lookup->in_root ? lookup->base : "/";
     place->alias[0] = place->passage[0] = '\0';
-    place->alias_missing = false;
+    place->alias_missing = place->alias_is_way = false;
     if (join(place->path, lookup->base, "") < 0 || start_over(&walk, lookup->path, "") < 0)
         return -1;
     while (*walk.rest) {
@@ -227,7 +278,8 @@ int place_find(const struct world *world, const struct lookup *lookup, struct pl
         if ((is_dots(name, length, 2) ? go_up(&walk) : go_down(&walk, name, length)) < 0)
             return -1;
     }
-    return 0;
+    errno = walk.shortage;
+    return walk.shortage ? -1 : 0;
 }
 
 /* Makes a clean path of a lookup that has no "..". Returns how many names it added, or -1. */
@@ -258,6 +310,8 @@ bool place_is_shared(const struct world *world, const struct lookup *lookup, str
     bool follow = follows_last(lookup);
     if (names == 0 || (names == 1 && !follow))
         return true;
-    cleanup_fd int fd = place_open(world, place->path, O_PATH | (follow ? 0 : O_NOFOLLOW));
+    /* With O_DIRECTORY a file leaves nothing to close, and a link is still ELOOP. */
+    int flags = O_PATH | O_DIRECTORY | (follow ? 0 : O_NOFOLLOW);
+    cleanup_fd int fd = place_open(world, place->path, flags);
     return fd >= 0 || errno == ENOENT || errno == ENOTDIR;
 }

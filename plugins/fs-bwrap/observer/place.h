@@ -30,17 +30,19 @@ struct place {
     mode_t type;                    /* its S_IFMT bits; 0 if it exists nowhere */
     bool inside;                    /* it exists in the sandbox */
     bool has_parent;                /* its directory exists, there or on the host */
+    bool parent_missing;            /* only the host has its directory */
     char alias[PATH_MAX];           /* if a link led here, the name through that link; else "" */
     bool alias_missing;             /* only the host has that link */
+    bool alias_is_way;              /* ".." came after the link, so `alias` is the link alone */
     char passage[PATH_MAX];         /* a directory left by ".." that only the host has, or "" */
 };
 
-/* Fails where the kernel would too: on a loop of links, or on a name that is too long. */
+/* Fails, with errno, on a loop of links, a name that is too long, or a lack of resources. */
 int place_find(const struct world *world, const struct lookup *lookup,
                struct place *place) MUST_CHECK;
 /*
- * The short cut for the common case, in at most two system calls: true if the lookup meets no link
- * and stays where the sandbox sees just what the host has. Then only `path` and `mount` are set.
+ * The short cut for the common case: true if the lookup meets no link and stays where the sandbox
+ * sees just what the host has. Then only `path` and `mount` are set.
  */
 bool place_is_shared(const struct world *world, const struct lookup *lookup, struct place *place);
 /* Opens a clean path of the sandbox. It follows no link, so it cannot be led to the host. */

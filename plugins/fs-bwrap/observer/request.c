@@ -6,8 +6,6 @@
 #include <netinet/in.h>
 #include <sys/un.h>
 
-#include "plugins/fs-bwrap/observer/caller.h"
-
 static void apply_open_flags(struct lookup *lookup, uint64_t flags)
 {
     lookup->follow = !(flags & O_NOFOLLOW);
@@ -70,7 +68,8 @@ static int find_base(struct request *request, size_t index, int directory)
     if (*lookup->path == '/' && !lookup->in_root)
         return 0;
     lookup->base = request->bases[index];
-    if (caller_descriptor(request->thread, directory, request->bases[index]) < 0)
+    if (caller_descriptor(&request->descriptors, request->thread, directory,
+                          request->bases[index]) < 0)
         return -1;
     return *lookup->base == '/' ? 0 : -1;
 }

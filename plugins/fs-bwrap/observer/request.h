@@ -4,6 +4,7 @@
 
 #include <linux/seccomp.h>
 
+#include "plugins/fs-bwrap/observer/caller.h"
 #include "plugins/fs-bwrap/observer/calls.h"
 #include "plugins/fs-bwrap/observer/place.h"
 
@@ -20,6 +21,7 @@ struct request {
     uint16_t port; /* of an Internet socket address; else 0 */
     char paths[2][PATH_MAX];
     char bases[2][PATH_MAX];
+    struct descriptors descriptors; /* kept from one call to the next */
 };
 
 /* Fails if the call names nothing, or its arguments cannot be read. */

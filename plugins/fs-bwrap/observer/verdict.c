@@ -67,11 +67,11 @@ static struct verdict judge(const struct world *world, const char *path, bool ho
     return verdict;
 }
 
-static struct verdict judge_directory(const struct world *world, const char *path)
+static struct verdict judge_directory(const struct world *world, const struct place *place)
 {
     char parent[PATH_MAX];
-    snprintf(parent, sizeof parent, "%.*s", (int)parent_length(path), path);
-    struct verdict verdict = judge(world, parent, false, true);
+    snprintf(parent, sizeof parent, "%.*s", (int)parent_length(place->path), place->path);
+    struct verdict verdict = judge(world, parent, place->parent_missing, true);
     verdict.on_directory = true;
     return verdict;
 }
@@ -84,12 +84,14 @@ struct verdict verdict_reach(const struct world *world, const struct place *plac
     bool is_new = access_creates(access) && !place->type;
     /* A name that does not exist cannot be covered, so its directory decides. */
     if (is_new || (access_relinks(access) && verdict.ruling != RULING_COVERED)) {
-        struct verdict outer = judge_directory(world, place->path);
+        struct verdict outer = judge_directory(world, place);
         if (outer.ruling == RULING_ALLOWED && !is_new)
             outer = verdict;
         else if (outer.ruling != RULING_ALLOWED && verdict.ruling == RULING_COVERED)
             outer.guard = verdict.guard;
         verdict = outer;
+        /* A file that is granted by itself is a mount point, which cannot be removed. */
+        verdict.on_directory |= verdict.ruling == RULING_SHADOWED;
     }
     if (verdict.ruling == RULING_ALLOWED && (place->alias_missing || *place->passage))
         verdict.ruling = RULING_CUT_OFF;
@@ -160,16 +162,16 @@ const char *verdict_grant(const struct verdict *verdict, const struct place *pla
 {
     if (verdict->ruling == RULING_COVERED && !verdict->guard.grantable)
         return NULL;
-    bool by_passage = verdict->ruling == RULING_CUT_OFF && !place->alias_missing;
-    bool writes = access_writes(access) && !by_passage;
+    bool by_way = place->alias_missing ? place->alias_is_way : verdict->ruling == RULING_CUT_OFF;
+    bool writes = access_writes(access) && !by_way;
+    const char *name = by_way ? place->passage : place->path;
     /* The grant of a link gives both the link and what it leads to. */
-    const char *name = place->alias_missing ? place->alias : place->path;
-    cleanup_free char *path = path_clean("/", by_passage ? place->passage : name);
+    cleanup_free char *path = path_clean("/", place->alias_missing ? place->alias : name);
     if (!path) {
         out->failed = true;
         return NULL;
     }
-    if (verdict->on_directory && !by_passage && !grants_itself(place, access))
+    if (verdict->on_directory && !by_way && !grants_itself(place, access))
         path[parent_length(path)] = '\0';
     if (!can_be_granted(path, writes))
         return NULL;

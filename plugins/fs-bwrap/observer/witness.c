@@ -143,6 +143,7 @@ static int tell_use(struct witness *witness, size_t index, struct error *error)
     if (!alias)
         return error_memory(error);
     const struct view_mount *mount = view_find(witness->world.view, alias);
+    is_directory |= place->alias_is_way;
     use = (struct use){"link", is_directory, alias, place->path, mount ? mount : place->mount};
     return use.mount && use.mount->kind == MOUNT_GRANT ? tell_name(witness, &use, error) : 0;
 }
@@ -201,6 +202,9 @@ static int next_interpreter(struct witness *witness)
     cleanup_fd int handle = place_open(&witness->world, witness->places[0].path, O_PATH);
     if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode))
         return -1;
+    /* The kernel goes no further either. Reading /proc/kmsg would take messages from the host. */
+    if (!(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
+        return -1;
     snprintf(reopen, sizeof reopen, "/proc/self/fd/%d", handle);
     cleanup_fd int fd = open(reopen, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : read(fd, start, sizeof start);
@@ -220,9 +224,10 @@ static int examine_exec(struct witness *witness, struct error *error)
 /* A port counts once its socket listens: clients and datagram sockets bind too. */
 static int follow_socket(struct witness *witness, struct error *error)
 {
-    const struct request *request = &witness->request;
+    struct request *request = &witness->request;
     char socket[PATH_MAX];
-    if (caller_descriptor(request->thread, (int)request->arguments[1], socket) < 0)
+    if (caller_descriptor(&request->descriptors, request->thread, (int)request->arguments[1],
+                          socket) < 0)
         return 0;
     size_t count = COUNT(witness->bindings);
     if (request->call->style != STYLE_LISTEN) {
@@ -269,7 +274,7 @@ int witness_explain(struct witness *witness, const char *path, enum access acces
     struct lookup lookup = {.base = "/", .path = path, .access = access, .follow = true};
     struct place *place = &witness->places[0];
     if (place_find(&witness->world, &lookup, place) < 0)
-        return error_set(error, "cannot follow %s: too long, or too many links", path);
+        return error_errno(error, "cannot follow %s", path);
     struct verdict verdict = verdict_reach(&witness->world, place, access);
     return tell_verdict(witness, place, access, &verdict, error);
 }
