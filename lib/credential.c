@@ -4,61 +4,22 @@
 
 #define WORD "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
+/* clang-format off */
 static const char *const name_patterns[] = {
-    "*token",
-    "*token_*",
-    "*token-*",
-    "*secret*",
-    "*passw*",
-    "*passphrase*",
-    "*credential*",
-    "*apikey*",
-    "*_key",
-    "*-key",
-    "*_key_*",
-    "*_keys",
-    "key",
-    "*accesskey*",
-    "*accountkey*",
-    "*privatekey*",
-    "*_pass",
-    "*-pass",
-    "pass",
-    "*_pwd",
-    "*_pat",
-    "*-pat",
-    "auth",
-    "*_auth",
-    "*-auth",
-    "*_auth_*",
-    "*authorization*",
-    "*bearer*",
-    "*cookie*",
-    "*_dsn",
-    "*-dsn",
-    "*webhook*",
-    "*connection_string*",
-    "*connection-string*",
-    "sig",
-    "*signature",
-    "*_session",
-    "*_jwt",
-    "*_creds",
-    "sshpass",
-    "pgpass",
-    "*dbpass",
-    "*dbpwd",
-    "*api?tokens",
-    "*access?tokens",
-    "*auth?tokens",
-    "*licen?ekey",
-    "*signingkey",
-    "*mnemonic*",
-    "*seed?phrase*",
-    "*_salt",
-    "*_pin",
-    NULL,
+    "*token", "*tokens", "*token_*", "*token-*", "*_jwt", "*bearer*", "*cookie*", "*_session",
+    "*key", "*_keys", "*_key_*", "*apikey*", "*accesskey*", "*privatekey*", "sig", "*signature",
+    "*secret*", "*credential*", "*_creds", "*mnemonic*", "*seed?phrase*", "*_salt", "*_pin",
+    "*passw*", "*passphrase*", "pass", "*_pass", "*-pass", "sshpass", "pgpass", "*dbpass", "*_pwd",
+    "*dbpwd", "*_pat", "*-pat", "auth", "*_auth", "*-auth", "*_auth_*", "*authorization*",
+    "*_dsn", "*-dsn", "*webhook*", "*connection?string*", NULL,
 };
+/* clang-format on */
+
+static const char *const harmless_names[] = {"*max*tokens", "*hotkey", "*monkey", NULL};
+
+/* URLs whose path is the credential. */
+static const char *const webhooks[] = {"hooks.slack.com/services/", "discord.com/api/webhooks/",
+                                       "hooks.zapier.com/hooks/"};
 
 /* How the tokens of well-known services start. */
 static const char *const token_prefixes[] = {
@@ -78,16 +39,23 @@ struct scan {
     bool found;
 };
 
+static bool matches_any(const char *const *patterns, const char *name)
+{
+    while (*patterns && !text_match(*patterns, name, true))
+        patterns++;
+    return *patterns != NULL;
+}
+
+/* A number at the end, as in API_KEY2, changes nothing. */
 static bool is_secret_name(const char *name, size_t length)
 {
     char copy[LONGEST_NAME + 1] = {0};
     for (; length > 0 && *name == '-'; length--)
         name++;
+    while (length > 0 && strchr("0123456789_", name[length - 1]))
+        length--;
     memcpy(copy, name, length < LONGEST_NAME ? length : LONGEST_NAME);
-    for (const char *const *pattern = name_patterns; *pattern; pattern++)
-        if (text_match(*pattern, copy, true))
-            return true;
-    return false;
+    return matches_any(name_patterns, copy) && !matches_any(harmless_names, copy);
 }
 
 bool credential_in_name(const char *name)
@@ -153,9 +121,18 @@ static const char *scan_word(struct scan *scan, const char *text)
         return keep(scan, text, 1);
     if (is_token(text, length))
         return hide(scan, text, strspn(text, WORD "."));
+    for (size_t i = 0; i < COUNT(webhooks); i++)
+        if (text_after(text, webhooks[i])) {
+            const char *path = keep(scan, text, strlen(webhooks[i]));
+            return hide(scan, path, strcspn(path, " \"'"));
+        }
     const char *rest = keep(scan, text, length);
     if (text_after(rest, "://"))
         return scan_authority(scan, keep(scan, rest, 3));
+    /* Go's MySQL driver takes user:password@tcp(host)/database, with no scheme. */
+    const char *server = *rest == ':' ? strstr(rest, "@tcp(") : NULL;
+    if (server && server < rest + strcspn(rest, " "))
+        return hide(scan, keep(scan, rest, 1), (size_t)(server - rest - 1));
     if (is_secret_name(text, length))
         return scan_value(scan, rest,
                           is_value_flag(text) || text_match_until("bearer", text, ' ', true));
@@ -182,11 +159,18 @@ static bool announces_secret(const char *argument)
            credential_in_name(argument);
 }
 
+/* As in `-u name:password`. Two numbers are a user's and a group's id. */
+static bool is_login(const char *flag, const char *value)
+{
+    return (text_equal(flag, "-u") || text_equal(flag, "--user")) && !strstr(value, "://") &&
+           text_match("?*:?*", value, false) && value[strspn(value, "0123456789:")];
+}
+
 static bool is_whole_secret(const char *const *command, size_t index)
 {
-    return (index > 0 && announces_secret(command[index - 1]) &&
-            !text_after(command[index], "--")) ||
-           strstr(command[index], "PRIVATE KEY-----");
+    const char *flag = index > 0 ? command[index - 1] : "";
+    return (announces_secret(flag) && !text_after(command[index], "--")) ||
+           is_login(flag, command[index]) || strstr(command[index], "PRIVATE KEY-----");
 }
 
 bool credential_in_command(const char *const *command)
