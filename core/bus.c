@@ -18,6 +18,11 @@ enum {
     FOLD_MEMORY = 16 << 20,
 };
 
+/* After a flush, events gather for this long: waking a thread for each would slow the proxy. */
+enum {
+    REST_MS = 5
+};
+
 struct bus_sink {
     struct bus *bus;
     struct bus_client client;
@@ -28,6 +33,7 @@ struct bus_sink {
     size_t backlog; /* bytes sent and not yet recorded */
     bool busy;      /* something is not yet flushed */
     bool calling;   /* its thread is in the plugin */
+    bool resting;
     bool ended;
 };
 
@@ -93,6 +99,20 @@ static int deliver(struct bus_sink *sink, uint64_t seq, struct buffer *json, con
     return size;
 }
 
+static struct timespec deadline_in(unsigned milliseconds)
+{
+    int64_t end = os_wall_time() + (int64_t)milliseconds * 1000;
+    return (struct timespec){(time_t)(end / 1000000), (long)(end % 1000000) * 1000};
+}
+
+static void rest(struct bus_sink *sink)
+{
+    struct timespec deadline = deadline_in(REST_MS);
+    sink->resting = true;
+    pthread_cond_timedwait(&sink->work, &sink->bus->lock, &deadline);
+    sink->resting = false;
+}
+
 static void *serve_sink(void *context)
 {
     struct bus_sink *sink = context;
@@ -120,6 +140,8 @@ static void *serve_sink(void *context)
         sink->busy = has_record || sink->backlog > 0;
         if (sink->backlog < SHORT_BACKLOG / 2)
             pthread_cond_broadcast(&bus->progress);
+        if (!sink->busy && !sink->ended && !bus->hurried)
+            rest(sink);
     }
     pthread_mutex_unlock(&bus->lock);
     return NULL;
@@ -217,7 +239,8 @@ static int send_message(struct bus *bus, const struct buffer *message)
         if (!sink->ended && nn_send(sink->push, message->data, message->length, 0) >= 0) {
             sink->backlog += message->length;
             sink->busy = true;
-            pthread_cond_signal(&sink->work);
+            if (!sink->resting || sink->backlog > SHORT_BACKLOG / 2)
+                pthread_cond_signal(&sink->work);
         } else if (sink->client.required) {
             result = -1;
         }
@@ -310,9 +333,10 @@ void bus_hurry(struct bus *bus)
 
 void bus_drain(struct bus *bus, unsigned grace_ms)
 {
-    int64_t end = os_wall_time() + (int64_t)grace_ms * 1000;
-    struct timespec deadline = {(time_t)(end / 1000000), (long)(end % 1000000) * 1000};
+    struct timespec deadline = deadline_in(grace_ms);
     pthread_mutex_lock(&bus->lock);
+    for (size_t i = 0; i < bus->sinks.count; i++)
+        pthread_cond_signal(&((struct bus_sink *)bus->sinks.items[i])->work);
     /* The optional sinks go first: dropping one is itself an event. */
     for (size_t i = 0; grace_ms && i < bus->sinks.count; i++) {
         struct bus_sink *sink = bus->sinks.items[i];

@@ -9,7 +9,7 @@
 
 enum {
     PRODUCERS = 4,
-    EVENTS_EACH = 25000
+    EVENTS_EACH = 600
 };
 
 struct counter {
@@ -61,18 +61,21 @@ static struct bus_sink *join(struct bus *bus, struct counter *counter, bool requ
     return sink;
 }
 
-static int publish(struct bus *bus, uint32_t flags)
+static int publish(struct bus *bus, uint32_t flags, const char *reason)
 {
     return bus_publish(
         bus,
         &(struct warden_event){
-            .flags = flags, .type = "file", .action = "read", .resource = "/x", .reason = "y"});
+            .flags = flags, .type = "file", .action = "read", .resource = "/x", .reason = reason});
 }
 
+/* Together the producers send more than an optional sink may fall behind. */
 static void *produce(void *bus)
 {
+    char reason[4000] = {0};
+    memset(reason, 'y', sizeof reason - 1);
     for (int i = 0; i < EVENTS_EACH; i++)
-        if (publish(bus, 0) < 0)
+        if (publish(bus, 0, reason) < 0)
             return bus;
     return NULL;
 }
@@ -112,9 +115,9 @@ static void repeats_fold_and_details_reach_only_those_who_ask(void **state)
     struct counter detailed = {0};
     struct bus *bus = new_bus();
     struct bus_sink *sinks[] = {join(bus, &plain, true, false), join(bus, &detailed, true, true)};
-    assert_int_equal(publish(bus, WARDEN_EVENT_DETAIL), 0);
+    assert_int_equal(publish(bus, WARDEN_EVENT_DETAIL, "y"), 0);
     for (int i = 0; i < 10; i++)
-        assert_int_equal(publish(bus, WARDEN_EVENT_FOLD), 0);
+        assert_int_equal(publish(bus, WARDEN_EVENT_FOLD, "y"), 0);
     assert_int_equal(bus_unfold(bus), 0);
     bus_drain(bus, 0);
     assert_int_equal(plain.records, 2);
@@ -131,11 +134,11 @@ static void a_required_sink_that_fails_fails_its_producers(void **state)
     struct counter counter = {.fail_at = 2};
     struct bus *bus = new_bus();
     struct bus_sink *sink = join(bus, &counter, true, false);
-    assert_int_equal(publish(bus, 0), 0);
-    assert_int_equal(publish(bus, 0), 0);
+    assert_int_equal(publish(bus, 0, "y"), 0);
+    assert_int_equal(publish(bus, 0, "y"), 0);
     bus_drain(bus, 0);
     assert_true(counter.is_lost);
-    assert_int_equal(publish(bus, 0), -1);
+    assert_int_equal(publish(bus, 0, "y"), -1);
     assert_true(bus_remove(bus, sink));
     bus_free(bus);
 }
