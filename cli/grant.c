@@ -1,6 +1,8 @@
 /* Grants as flags. */
 #include "cli/cli.h"
 
+#include "lib/os.h"
+#include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/text.h"
 
@@ -30,6 +32,14 @@ int grant_add_flags(const struct arguments *arguments, struct policy *policy, st
             result |= policy_add(policy, kind->key, *value, origin, report);
     }
     return result;
+}
+
+bool grant_opens_home(const char *key, const char *value)
+{
+    cleanup_free char *home = os_home();
+    cleanup_free char *real = home ? os_real_path(home) : NULL;
+    return text_equal(key, "filesystem.write") &&
+           ((home && path_below(value, home)) || (real && path_below(value, real)));
 }
 
 void grant_suggest(struct buffer *out, const char *policy_path, const char *key, const char *value)

@@ -21,7 +21,8 @@ static void note_denial(void *context, const struct warden_event *event)
     buffer_truncate(&hint->what, 0);
     buffer_truncate(&hint->remedy, 0);
     buffer_printf(&hint->what, "%s %s: %s", event->action, event->resource, event->reason);
-    if (event->grant_key && event->grant_value && !(event->flags & WARDEN_EVENT_SECRET))
+    if (event->grant_key && event->grant_value && !(event->flags & WARDEN_EVENT_SECRET) &&
+        !grant_opens_home(event->grant_key, event->grant_value))
         grant_suggest(&hint->remedy, hint->policy_path, event->grant_key, event->grant_value);
 }
 

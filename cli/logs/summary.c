@@ -106,12 +106,18 @@ static int gather(void *context, const struct log_file *file, const struct line 
     return 0;
 }
 
+static bool opens_home(const struct group *group)
+{
+    return grant_opens_home(log_record_text(&group->first, "grant_key"),
+                            log_record_text(&group->first, "grant_value"));
+}
+
 /* The sandbox chooses what it asks for, and could ask for a "name" that is a whole range. */
 static bool is_grantable(const struct group *group)
 {
     const char *key = log_record_text(&group->first, "grant_key");
     const char *value = log_record_text(&group->first, "grant_value");
-    return !group->secret && *key && *value &&
+    return !group->secret && *key && *value && !opens_home(group) &&
            (text_after(key, "filesystem.") || !strpbrk(value, "*?/"));
 }
 
@@ -135,6 +141,10 @@ static void add_advice(struct buffer *out, const struct style *style, const stru
         paint = PAINT_YELLOW;
         buffer_text(&advice, "warning: this is a secret, so no grant is suggested. "
                              "Ask why the server wants it.");
+    } else if (opens_home(group)) {
+        paint = PAINT_YELLOW;
+        buffer_text(&advice, "warning: this would need write access to your whole home. Create the "
+                             "file and grant it alone, or have the server keep it in a folder.");
     } else if (advice.length == 0 && is_grantable(group)) {
         buffer_printf(&advice, "add %s to %s in the policy",
                       log_record_text(&group->first, "grant_value"),

@@ -97,6 +97,15 @@ def test_no_grant_is_suggested_for_a_secret(box):
     assert "warden allow" not in failed.stderr
 
 
+def test_the_whole_home_is_never_suggested(box):
+    assert "warden allow" in box.run({}, "touch", box.mkdir("~/folder") / "state").stderr
+    failed = box.run({}, "touch", box.path("~/state"))
+    summary = box.warden("logs", "--summary").stdout
+    assert "warden: blocked write" in failed.stderr
+    assert "your whole home" in summary
+    assert "warden allow" not in failed.stderr + summary
+
+
 def test_a_timeout_asks_first(box):
     result = box.sh({"limits": {"timeout_s": 2}}, "trap 'echo asked; exit' TERM; sleep 600 & wait")
     assert (result.returncode, result.stdout) == (124, "asked\n")
