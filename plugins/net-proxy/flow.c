@@ -46,18 +46,6 @@ enum flow_state flow_flush(struct flow *flow)
     return FLOW_READING;
 }
 
-static enum flow_state splice_some(struct flow *flow, size_t limit, size_t *moved)
-{
-    ev_ssize_t length = flow->splicer->fill(flow->conduit, flow->from, limit);
-    if (length <= 0) {
-        enum flow_state state = flow_read_failure(length);
-        flow_clear(flow);
-        return state;
-    }
-    *moved = flow->conduit_length = (size_t)length;
-    return flow_flush(flow);
-}
-
 /* Takes from the source only what the sink has accepted, so that nothing need be kept here. */
 static enum flow_state copy_some(struct flow *flow, size_t limit, size_t *moved)
 {
@@ -73,6 +61,19 @@ static enum flow_state copy_some(struct flow *flow, size_t limit, size_t *moved)
     if (recv(flow->from, bytes, (size_t)sent, 0) != sent)
         return FLOW_SOURCE_LOST;
     return sent < length ? FLOW_WRITING : FLOW_READING;
+}
+
+static enum flow_state splice_some(struct flow *flow, size_t limit, size_t *moved)
+{
+    ev_ssize_t length = flow->splicer->fill(flow->conduit, flow->from, limit);
+    if (length > 0) {
+        *moved = flow->conduit_length = (size_t)length;
+        return flow_flush(flow);
+    }
+    bool is_lost = flow_read_failure(length) == FLOW_SOURCE_LOST;
+    flow_clear(flow);
+    /* At an urgent byte splice() finds nothing, or the end. Only recv() steps over it. */
+    return is_lost ? FLOW_SOURCE_LOST : copy_some(flow, limit, moved);
 }
 
 enum flow_state flow_move(struct flow *flow, uint64_t *allowance)
