@@ -3,7 +3,9 @@
 #include "lib/buffer.h"
 #include "plugins/net-proxy/reader.h"
 
+#define RECORD_ALERT 21
 #define RECORD_HANDSHAKE 22
+#define RECORD_HEADER 5
 #define MAJOR_VERSION 3
 #define CLIENT_HELLO 1
 #define SERVER_NAME 0
@@ -43,8 +45,12 @@ static enum tls_result read_hello(struct reader hello, struct host *name)
 enum tls_result tls_server_name(const void *bytes, size_t length, struct host *name)
 {
     struct reader stream = {bytes, length, false};
-    if (!length || stream.at[0] != RECORD_HANDSHAKE ||
-        (length > 1 && stream.at[1] != MAJOR_VERSION))
+    if (!length || (stream.at[0] != RECORD_HANDSHAKE && stream.at[0] != RECORD_ALERT))
+        return TLS_OTHER;
+    if (length <= RECORD_HEADER)
+        return TLS_UNFINISHED;
+    /* Some servers overlook a record's version, and skip a warning: that starts with 1 too. */
+    if (stream.at[1] != MAJOR_VERSION && stream.at[RECORD_HEADER] != CLIENT_HELLO)
         return TLS_OTHER;
     cleanup_buffer struct buffer joined = {0};
     for (;;) {

@@ -129,7 +129,7 @@ static void a_hello_names_one_server(void **state)
     assert_int_equal(HELLO(NAMED("x.y") NAMED("x.z")), TLS_MALFORMED);
     assert_int_equal(HELLO(NAMED("x\0y")), TLS_MALFORMED);
     assert_int_equal(HELLO("\0\27\0\1"), TLS_MALFORMED);
-    assert_int_equal(tls_server_name("\x16\4", 2, &name), TLS_OTHER);
+    assert_int_equal(tls_server_name("\x16\4\0\0\7\0", 6, &name), TLS_OTHER);
 }
 
 int main(void)
