@@ -7,8 +7,11 @@
 #define DNS_SIZE 512
 #define NAME_LIMIT 32768 /* of names that only a wildcard grants */
 
-/* 198.18.0.0/16, of a range that is set aside for benchmarks. */
-#define STAND_IN_NETWORK ADDRESS_V4(198, 18, 0, 0)
+/*
+ * Servers that fetch URLs refuse every reserved range, 198.18.0.0/15 too. This one passes for
+ * public, and belongs to a military network that is not meant to be reached from the Internet.
+ */
+#define STAND_IN_NETWORK ADDRESS_V4(28, 18, 0, 0)
 #define STAND_IN_PREFIX (ADDRESS_V4_PREFIX + 16)
 
 /* Start with {.network = network}. */
