@@ -85,7 +85,7 @@ static void start_queued(struct resolver *resolver)
 {
     for (size_t i = 0; i < resolver->lookups.count && resolver->running < THREAD_LIMIT; i++) {
         struct lookup *lookup = resolver->lookups.items[i];
-        if (lookup->state == QUEUED)
+        if (lookup->state == QUEUED && lookup->questions)
             start(lookup);
     }
 }
@@ -108,14 +108,15 @@ static void on_answer(evutil_socket_t bell, short what, void *context)
     start_queued(resolver);
 }
 
-/* Drops stale lookups on the way, and fresh ones too where room is short. */
+/* Drops stale and abandoned lookups on the way, and fresh ones too where room is short. */
 static struct lookup *find(struct resolver *resolver, const char *name)
 {
     int64_t now = os_steady_time();
     for (size_t i = 0; i < resolver->lookups.count;) {
         struct lookup *lookup = resolver->lookups.items[i];
         bool is_full = resolver->lookups.count >= LOOKUP_LIMIT;
-        if (lookup->state == DONE && (lookup->expiry < now || is_full))
+        if ((lookup->state == DONE && (lookup->expiry < now || is_full)) ||
+            (lookup->state == QUEUED && !lookup->questions))
             free(list_remove(&resolver->lookups, i));
         else if (text_equal(lookup->name, name))
             return lookup;
@@ -133,12 +134,13 @@ void resolver_ask(struct resolver *resolver, const char *name, struct question *
         (lookup = list_new(&resolver->lookups, sizeof *lookup))) {
         lookup->resolver = resolver;
         snprintf(lookup->name, sizeof lookup->name, "%s", name);
-        start_queued(resolver);
     }
-    if (lookup && lookup->state != DONE)
-        node_insert(&lookup->questions, &question->node);
-    else
+    if (!lookup || lookup->state == DONE) {
         question->answered(question->context, lookup ? &lookup->answer : &busy);
+        return;
+    }
+    node_insert(&lookup->questions, &question->node);
+    start_queued(resolver);
 }
 
 void resolver_cancel(struct question *question)
