@@ -61,8 +61,17 @@ static void link_close(struct connection *connection, bool is_orderly)
     link->rule = NULL;
 }
 
+/* Whether the client has asked the proxy for a host that is still to be dialled. */
+static bool is_rerouting(const struct connection *connection)
+{
+    return connection->phase == DRAINING &&
+           (connection->finding == INSPECT_ROUTE || connection->finding == INSPECT_TUNNEL);
+}
+
 static void connection_close(struct connection *connection, bool is_orderly)
 {
+    if (is_rerouting(connection))
+        record_if_denied(connection->proxy->network, &connection->inspector.wanted);
     dial_cancel(connection->dial);
     link_close(connection, is_orderly);
     (is_orderly ? socket_close : socket_reset)(&connection->client);
@@ -212,7 +221,7 @@ static bool finish_draining(struct connection *connection)
         return false;
     }
     unwatch(&connection->deadline);
-    if (connection->finding == INSPECT_REFUSED || connection->finding == INSPECT_INVALID) {
+    if (!is_rerouting(connection)) {
         refuse(connection);
         return true;
     }
@@ -320,6 +329,14 @@ static bool has_lost_source(const struct direction *direction, const struct dire
            (direction->state == FLOW_WRITING && opposite->state == FLOW_SINK_LOST);
 }
 
+/* Once the sandbox has ended, a dial goes on only for bytes that wait for it. */
+static bool is_dialling_in_vain(const struct connection *connection)
+{
+    char byte;
+    return connection->phase == DIALLING && connection->proxy->is_stopping &&
+           !connection->inspector.input.length && recv(connection->client, &byte, 1, MSG_PEEK) <= 0;
+}
+
 /* Follows every change of state: waits for what is due next, or frees the connection. */
 static void advance(struct connection *connection)
 {
@@ -330,7 +347,8 @@ static void advance(struct connection *connection)
 
     struct direction *up = &connection->up, *down = &connection->down;
     bool has_no_server = connection->phase == RELAYING && connection->link.socket == NO_SOCKET;
-    bool is_lost = has_lost_source(up, down) || has_lost_source(down, up);
+    bool is_lost =
+        has_lost_source(up, down) || has_lost_source(down, up) || is_dialling_in_vain(connection);
     if (!is_lost && is_over(up) &&
         (is_over(down) || has_no_server || connection->proxy->is_stopping))
         connection_close(connection, up->state == FLOW_ENDED && down->state != FLOW_SINK_LOST);
@@ -359,23 +377,31 @@ static struct connection *connection_new(struct proxy *proxy, evutil_socket_t cl
     return connection;
 }
 
-static void turn_away(evutil_socket_t client)
+/* There is no room to wait for a request, but one that has come already is logged. */
+static void turn_away(const struct proxy *proxy, evutil_socket_t *client)
 {
-    char request[READ_SIZE];
+    char bytes[READ_SIZE];
+    struct http_request request;
+    struct error error;
+    ev_ssize_t length = recv(*client, bytes, sizeof bytes, 0);
+    bool is_named = length > 0 &&
+                    http_parse((struct span){bytes, (size_t)length}, &request, &error) == 0 &&
+                    request.form != HTTP_ORIGIN;
+    proxy_record_full(proxy, is_named ? &request.target : NULL);
     cleanup_buffer struct buffer reply = {0};
     http_respond(&reply, 503, "warden: the sandbox has too many open connections\n");
-    (void)recv(client, request, sizeof request, 0);
-    (void)send(client, buffer_string(&reply), reply.length, 0);
-    socket_close(&client);
+    (void)send(*client, buffer_string(&reply), reply.length, 0);
+    socket_close(client);
 }
 
 void connection_serve(struct proxy *proxy, evutil_socket_t client, const struct host *target)
 {
-    if (!proxy_admit(proxy, target)) {
+    if (!proxy_admit(proxy)) {
         if (target)
-            socket_reset(&client);
+            proxy_record_full(proxy, target);
         else
-            turn_away(client);
+            turn_away(proxy, &client);
+        socket_reset(&client);
         return;
     }
     struct connection *connection = connection_new(proxy, client, NO_SOCKET);
@@ -400,10 +426,11 @@ void connection_relay(struct proxy *proxy, evutil_socket_t client, const struct 
 
 void connection_publish(struct proxy *proxy, evutil_socket_t inside, evutil_socket_t visitor)
 {
-    if (proxy_admit(proxy, NULL)) {
+    if (proxy_admit(proxy)) {
         connection_relay(proxy, inside, &(struct link){.socket = visitor});
         return;
     }
+    proxy_record_full(proxy, NULL);
     socket_reset(&inside);
     socket_reset(&visitor);
 }
@@ -411,12 +438,8 @@ void connection_publish(struct proxy *proxy, evutil_socket_t inside, evutil_sock
 void connections_wind_up(struct proxy *proxy)
 {
     for (struct node *node = proxy->connections, *next; node; node = next) {
-        struct connection *connection = (struct connection *)node;
         next = node->next;
-        if (connection->phase == RELAYING)
-            advance(connection);
-        else
-            connection_close(connection, false);
+        advance((struct connection *)node);
     }
 }
 

@@ -11,25 +11,24 @@ struct arrival {
     evutil_socket_t visitor; /* NO_SOCKET for a client of the proxy */
 };
 
-bool proxy_admit(struct proxy *proxy, const struct host *target)
+bool proxy_admit(struct proxy *proxy)
 {
     size_t limit = proxy->options.connection_limit;
-    if (!limit || limit > CONNECTION_LIMIT)
-        limit = CONNECTION_LIMIT;
-    if (proxy->admitted < limit) {
-        proxy->admitted++;
-        return true;
-    }
-    /* Filling every place must not hide an attempt that the rules deny. */
-    struct verdict verdict;
-    if (target && !rules_check(&proxy->network->rules, target, &verdict)) {
-        record_verdict(proxy->network, "connect", target, &verdict, NULL);
+    if (proxy->admitted >= CONNECTION_LIMIT || (limit && proxy->admitted >= limit))
         return false;
-    }
+    proxy->admitted++;
+    return true;
+}
+
+void proxy_record_full(const struct proxy *proxy, const struct host *target)
+{
+    /* Filling every place must not hide an attempt that the rules deny. */
+    if (record_if_denied(proxy->network, target))
+        return;
     char reason[64];
-    snprintf(reason, sizeof reason, "the limit of %zu open connections is reached", limit);
+    snprintf(reason, sizeof reason, "the limit of %zu open connections is reached",
+             proxy->admitted);
     record_refusal(proxy->network, target, reason);
-    return false;
 }
 
 void proxy_leave(struct proxy *proxy)

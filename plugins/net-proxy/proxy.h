@@ -50,8 +50,10 @@ void proxy_join(struct proxy *proxy, evutil_socket_t inside, evutil_socket_t vis
 
 /* The proxy's thread. */
 
-/* Takes one of the limited places for a connection; if none is left, logs that for `target`. */
-bool proxy_admit(struct proxy *proxy, const struct host *target);
+/* Takes one of the limited places for a connection, if one is left. */
+bool proxy_admit(struct proxy *proxy);
+/* Logs that none was left for `target`, which may be NULL. */
+void proxy_record_full(const struct proxy *proxy, const struct host *target);
 void proxy_leave(struct proxy *proxy);
 
 #endif

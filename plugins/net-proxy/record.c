@@ -29,6 +29,15 @@ void record_verdict(const struct network *network, const char *action, const str
     record_target(network, target, event);
 }
 
+bool record_if_denied(const struct network *network, const struct host *target)
+{
+    struct verdict verdict;
+    if (!target || rules_check(&network->rules, target, &verdict))
+        return false;
+    record_verdict(network, "connect", target, &verdict, NULL);
+    return true;
+}
+
 void record_refusal(const struct network *network, const struct host *target, const char *reason)
 {
     struct warden_event event = {.flags = WARDEN_EVENT_FOLD, .action = "connect", .reason = reason};

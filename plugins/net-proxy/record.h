@@ -9,6 +9,8 @@ void record(const struct network *network, struct warden_event event);
 /* A decision by the rules. `field` may be NULL. */
 void record_verdict(const struct network *network, const char *action, const struct host *target,
                     const struct verdict *verdict, const struct warden_field *field);
+/* For an attempt that ends before its turn: logs it if the rules deny it, and says if they do. */
+bool record_if_denied(const struct network *network, const struct host *target);
 /* A connection that no grant would have saved. */
 void record_refusal(const struct network *network, const struct host *target, const char *reason);
 /* A granted host could not be reached. */

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import resource
+import signal
 import socket
 import struct
 import threading
@@ -15,6 +16,7 @@ from testnet import OTHER, PRIVATE, PUBLIC, PUBLIC_V6
 
 PROBE = Path(__file__).with_name("network_probe.py").read_text()
 REFUSED = "ECONNREFUSED"
+ALERT = "\x15\x03\x03\x00\x02\x02\x31"
 # Runs a program for which socket(AF_NETLINK, ..., NETLINK_NETFILTER) fails, as without nftables.
 WITHOUT_NFTABLES = """
 import ctypes, errno, os, socket, struct, sys
@@ -183,8 +185,7 @@ def test_only_checked_addresses_are_dialled(box, net):
 def test_the_hosts_own_resolver_is_used_and_each_address_tried(box, net):
     net.hosts.write_text(f"127.0.0.1 localhost\n{PRIVATE} vpn-only\n")
     last = net.serve(lambda peer: peer.sendall(b"last"), OTHER)
-    silent = f"table inet t {{ chain c {{ type filter hook input priority 0; ip daddr {PUBLIC} "
-    testnet.run(testnet.program("nft"), "-f-", input=f"{silent} tcp dport {last} drop; }}; }}\n")
+    net.silence(PUBLIC, last)
     tries = [
         f"ping('vpn-only', {net.port})",
         f"rest(dial('many.test', {last}))",
@@ -211,8 +212,7 @@ def test_a_front_end_serves_only_granted_names(box, net):
         f"say({to_a}, {request('a.test', '', 'http://b.test/')!r})[:12]",
         f"say(proxy(), {request('b.test', '', f'http://a.test:{net.port}/')!r})[:12]",
     ]
-    alert = "\x15\x03\x03\x00\x02\x02\x31"
-    assert probe(box, ["a.test"], *tries) == [alert] * 3 + ["HTTP/1.1 403"] * 4
+    assert probe(box, ["a.test"], *tries) == [ALERT] * 3 + ["HTTP/1.1 403"] * 4
     assert not any(net.heard) and "b.test" not in net.asked
     assert denials(box)[f"b.test:{net.port}"]["grant_value"] == f"b.test:{net.port}"
     results = probe(box, ["a.test", "b.test"], *tries)
@@ -220,6 +220,14 @@ def test_a_front_end_serves_only_granted_names(box, net):
         "GET http://b",
         "GET / HTTP/1",
     ]
+
+
+def test_a_hello_is_found_behind_what_servers_overlook(box, net):
+    to_a = f"dial('a.test', {net.port})"
+    odd = [f"say({to_a}, *'\\x16\\4' + hello({name!r})[2:])" for name in ("a.test", "b.test")]
+    warned = f"say({to_a}, '\\x15\\3\\1\\0\\2\\1\\x5a' + hello('b.test'))"
+    granted, *refused = probe(box, ["a.test"], *odd, warned)
+    assert "a.test" in granted and refused == [ALERT] * 2
 
 
 def test_every_request_on_a_connection_is_checked(box, net):
@@ -235,6 +243,22 @@ def test_one_connection_to_the_proxy_serves_several_hosts(box, net):
     (answer,) = probe(box, ["a.test", "b.test"], f"say(proxy(), {''.join(asked)!r}, end=False)")
     assert net.heard == [request("a.test").encode() * 2, request("b.test").encode()]
     assert answer.startswith("".join(map(request, hosts[:3])) + "HTTP/1.1 403")
+
+
+def test_a_denial_that_waits_behind_an_answer_is_logged(box, net):
+    over = threading.Event()
+    port = net.serve(lambda peer: (peer.sendall(b"slow"), over.wait()))
+    asked = "".join(request(h, "", f"http://{h}:{port}/") for h in ("a.test", "b.test"))
+    assert probe(box, ["a.test"], f"[(p := proxy()).send({asked.encode()!r}), p.recv(4)][1]") == [
+        "b'slow'"
+    ]
+    over.set()
+    assert set(denials(box)) == {f"b.test:{port}"}
+
+
+def test_a_granted_name_passes_a_programs_own_address_guard(box, net):
+    address = "__import__('ipaddress').ip_address(socket.gethostbyname('a.test'))"
+    assert probe(box, ["*"], f"{address}.is_global") == [True]
 
 
 def test_the_sandboxs_own_listeners_come_first(box, net):
@@ -292,6 +316,14 @@ def test_greetings_half_closes_and_resets_carry_over(box, net):
     assert set(seen) == {b"after", "reset"}
 
 
+def test_urgent_data_does_not_stop_a_stream(box, net):
+    def server(peer):
+        peer.sendall(b"one!", socket.MSG_OOB)
+        peer.sendall(b"two")
+
+    assert probe(box, ["a.test"], f"rest(dial('a.test', {net.serve(server)}))") == ["onetwo"]
+
+
 def test_a_reset_reaches_a_client_that_only_writes(box, net):
     def fill_and_reset(peer):
         peer.settimeout(0.2)
@@ -309,6 +341,20 @@ def test_what_was_sent_just_before_the_end_still_arrives(box, net):
     assert wait_for(lambda: sizes) == [8 << 20]
     assert box.records(action="close")[0]["bytes_sent"] == 8 << 20
     assert box.records()[-1]["action"] == "exit"
+
+
+def test_a_request_that_is_still_being_dialled_at_the_end_goes_out(box, net):
+    late = next(net.ports)
+    net.silence(PUBLIC_V6, late)
+    net.serve(lambda peer: net.heard.append(peer.recv(4096)), PUBLIC, late)
+    net.names["late.test"] = [PUBLIC_V6, PUBLIC]
+    asked = request("late.test", "", f"http://late.test:{late}/")
+    sandbox = box.start(
+        *probe_line(box, ["*.test"], f"proxy().send({asked.encode()!r})", "input()")
+    )
+    wait_for(lambda: "late.test" in net.asked)
+    sandbox.communicate("\n")
+    assert wait_for(lambda: net.heard) == [request("late.test").encode()]
 
 
 def plain_echo(peer):
@@ -357,6 +403,19 @@ def test_at_its_limit_it_refuses_and_recovers(box, net):
     assert denials(box)[f"{OTHER}:1"]["reason"] == "not in network.allow"
 
 
+def test_the_proxy_answers_503_at_4096_connections_and_hides_no_denial(box, net):
+    tries = [
+        f"len(peers := fill({PUBLIC!r}, {(port := next(net.ports))}))",
+        f"tunnel('a.test', {net.port})[:12]",
+        f"tunnel('b.test', {net.port})[:12]",
+    ]
+    rules, room = [PUBLIC, "a.test"], ["prlimit", "--nofile=10000"]
+    with socket.create_server((PUBLIC, port), backlog=4096):
+        assert probe(box, rules, *tries, through=room) == [4096] + ["HTTP/1.1 503"] * 2
+    assert "limit of 4096" in denials(box)[f"a.test:{net.port}"]["reason"]
+    assert denials(box)[f"b.test:{net.port}"]["reason"] == "not in network.allow"
+
+
 def test_out_of_descriptors_it_refuses_and_recovers(root_box, net):
     ping = f"outcome(ping, 'a.test', {net.port})"
     ways = f"print({ping}, outcome(tunnel, 'a.test', {net.port})[-4:], flush=True)"
@@ -403,6 +462,20 @@ def test_a_flood_of_names_is_bounded_and_hides_no_denial(box, net):
     assert probe(box, ["*.a.test", "b.test"], *tries) == [32768, [3, 0], [2, 0], "ping"]
     assert "limit" in denials(box)["x.a.test"]["reason"] and "blocked.test" in denials(box)
     assert set(net.asked) == {"b.test"}
+
+
+def test_lost_queries_leave_a_record(root_box, net):
+    send = "socket.socket(type=socket.SOCK_DGRAM).sendto"
+    flood = f"len([s(bytes(60000), ('127.0.0.1', 53)) for s in [{send}] * 1000])"
+    steps = ["print(flush=True)", "input()", flood, "print(flush=True)"]
+    sandbox = root_box.start(*probe_line(root_box, [], *steps))
+    sandbox.stdout.readline()
+    sandbox.send_signal(signal.SIGSTOP)
+    print(file=sandbox.stdin, flush=True)
+    sandbox.stdout.readline()
+    sandbox.send_signal(signal.SIGCONT)
+    sandbox.communicate()
+    assert "queries came faster" in denials(root_box)["(proxy)"]["reason"]
 
 
 def test_the_proxys_thread_gives_up_what_it_does_not_need(root_box, net):

@@ -154,6 +154,12 @@ class Network:
         self.loop(server, step)
         return port
 
+    def silence(self, address, port):
+        """Drops every packet for this TCP port."""
+        match = f"{'ip6' if ':' in address else 'ip'} daddr {address} tcp dport {port}"
+        chain = f"chain c {{ type filter hook input priority 0; {match} drop; }}"
+        run(program("nft"), "-f-", input=f"table inet t {{ {chain}; }}\n")
+
     def as_user(self):
         ids = {"user": self.user.pw_uid, "group": self.user.pw_gid, "extra_groups": []}
         return {**ids, "cwd": self.directory}

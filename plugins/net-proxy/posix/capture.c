@@ -93,7 +93,8 @@ static void take_syn(struct capture *capture, const struct packet *syn, const st
     }
     if (capture->accepted[slot] == syn->sequence && syn->sequence)
         return;
-    if (!proxy_admit(capture->proxy, target)) {
+    if (!proxy_admit(capture->proxy)) {
+        proxy_record_full(capture->proxy, target);
         answer(capture, syn, false);
         return;
     }

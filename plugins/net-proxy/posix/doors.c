@@ -187,7 +187,9 @@ int doors_open(struct doors *doors, const struct warden_namespaces *namespaces,
     int family = try_capture(doors, namespaces, &routing, error);
     if (family < 0 || !namespaces)
         return family < 0 ? -1 : 0;
-    if (bind_to(doors->fds[DOOR_DNS], &loopback, DNS_PORT) < 0 ||
+    /* A client of the proxy comes in with its request, which a full proxy can then still log. */
+    if (socket_set(doors->fds[DOOR_PROXY], IPPROTO_TCP, TCP_DEFER_ACCEPT, 1) < 0 ||
+        bind_to(doors->fds[DOOR_DNS], &loopback, DNS_PORT) < 0 ||
         socket_set(doors->fds[DOOR_DNS], SOL_SOCKET, SO_RCVBUF, QUEUE_BYTES) < 0 ||
         door_listen(doors->fds[DOOR_PROXY], &loopback, PROXY_PORT) < 0)
         return error_errno(error, "cannot listen in the sandbox's network");

@@ -1,12 +1,14 @@
 #include "plugins/net-proxy/posix/reception.h"
 
 #include <fcntl.h>
+#include <linux/sock_diag.h>
 
 #include "plugins/net-proxy/connection.h"
 #include "plugins/net-proxy/posix/capture.h"
 #include "plugins/net-proxy/record.h"
 
 #define REPORT_SIZE 1024
+#define OVERFLOW_REASON "came faster than they could be checked, and some were dropped"
 /* More than a door's queue can hold. */
 #define LAST_CALL_LIMIT 65536
 
@@ -41,8 +43,7 @@ static bool take_report(struct reception *reception, int fd)
     struct packet packet;
     ssize_t length = recv(fd, report, sizeof report, 0);
     if (length < 0 && errno == ENOBUFS) {
-        record_refusal(reception->proxy->network, NULL,
-                       "packets came faster than they could be checked, and some were dropped");
+        record_refusal(reception->proxy->network, NULL, "packets " OVERFLOW_REASON);
         return true;
     }
     if (length > 0 && packet_parse_report(report, (size_t)length, &packet) == 0)
@@ -113,6 +114,18 @@ struct reception *reception_open(struct proxy *proxy, const struct doors *doors,
     return reception;
 }
 
+static void record_lost_queries(const struct reception *reception)
+{
+    uint32_t counts[SK_MEMINFO_VARS] = {0};
+    socklen_t size = sizeof counts;
+    (void)getsockopt(reception->doors->fds[DOOR_DNS], SOL_SOCKET, SO_MEMINFO, counts, &size);
+    if (counts[SK_MEMINFO_DROPS])
+        record(reception->proxy->network,
+               (struct warden_event){.action = "resolve",
+                                     .resource = "(proxy)",
+                                     .reason = "queries " OVERFLOW_REASON});
+}
+
 void reception_close(struct reception *reception)
 {
     if (!reception)
@@ -123,6 +136,7 @@ void reception_close(struct reception *reception)
                 break;
         unwatch(&reception->events[i]);
     }
+    record_lost_queries(reception);
     capture_close(&reception->capture);
     dns_free(&reception->dns);
     close_fd(&reception->spare);
