@@ -124,7 +124,8 @@ static int set_rights(struct grants *grants, const char *path, const struct obje
         return error_memory(error);
     if (held)
         rights.own = (rights.own & ~DELETE) | (object->is_directory ? RIGHTS_PASS : 0);
-    if (journal_edit(grants->journal, object, grants->sid, rights) == 0)
+    if (journal_edit(grants->journal, object, grants->sid, rights) == 0 ||
+        GetLastError() == ERROR_DELETE_PENDING)
         return 0;
     /* Leaving a file out grants less. A root that is left out, or a cover, is caught later. */
     if (GetLastError() != ERROR_ACCESS_DENIED && GetLastError() != ERROR_NO_SECURITY_ON_OBJECT)
@@ -153,6 +154,9 @@ static int visit(void *context, const char *path, const struct object *object, s
     struct grants *grants = context;
     struct verdict verdict;
     DWORD cause = GetLastError();
+    /* Windows answers "access denied" also for a file that an editor is just deleting. */
+    if (!object && grants->running)
+        return 0;
     view_judge(grants->view, path, object && object->is_directory, &verdict);
     if (grants->running && verdict.cover && verdict.runs_later &&
         admit_new(grants, path, &verdict, error) < 0)

@@ -82,9 +82,10 @@ FAKE_IMPORT(HANDLE, CreateFileW, LPCWSTR name, DWORD access, DWORD share,
     if (rest && (*rest || !(flags & FILE_FLAG_OPEN_REPARSE_POINT))) {
         cleanup_free char *target = junction_part(true);
         cleanup_free char *real = path_clean(target, rest);
-        name = moved = win_wide_path(real);
+        moved = win_wide_path(real);
     }
-    return REAL(CreateFileW)(name, access, share, security, disposition, flags, model);
+    return REAL(CreateFileW)(moved ? moved : name, access, share, security, disposition, flags,
+                             model);
 }
 
 FAKE_IMPORT(BOOL, GetFileInformationByHandle, HANDLE file, BY_HANDLE_FILE_INFORMATION *found)
