@@ -88,7 +88,10 @@ def test_a_shell_file_that_exports_a_credential_is_hidden(box):
     box.path("~/.bashrc").symlink_to(box.write("~/dotfiles/rc", "export SHOP_API_KEY=loot\n"))
     command = ["--", "sh", "-c", "cat ~/.profile ~/.bashrc ~/dotfiles/rc; true"]
     result = trace(box, *command)
-    assert result.stdout == "export EDITOR=vi\n" and "--read '~/dotfiles/rc' (A SECRET" in result.stderr
+    assert (
+        result.stdout == "export EDITOR=vi\n"
+        and "--read '~/dotfiles/rc' (A SECRET" in result.stderr
+    )
     assert init(box) == {"filesystem.read": ["~/.profile"]}
     for name in ("~/.bashrc", "~/dotfiles/rc"):
         assert "loot" in trace(box, "--read", name, *command).stdout
