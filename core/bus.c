@@ -27,6 +27,7 @@ struct bus_sink {
     struct bus *bus;
     struct bus_client client;
     pthread_t thread;
+    bool has_thread;
     pthread_cond_t work;
     int push;
     int pull;
@@ -48,6 +49,7 @@ struct bus {
     pthread_cond_t progress;
     pthread_t supervisor;
     struct list sinks;
+    size_t connected; /* how many of them have been set up */
     struct table folds;
     size_t fold_bytes;
     bool hurried;
@@ -194,23 +196,30 @@ static void free_sink(struct bus_sink *sink)
     free(sink);
 }
 
-struct bus_sink *bus_add(struct bus *bus, struct bus_client client, struct error *error)
+struct bus_sink *bus_add(struct bus *bus, struct bus_client client)
 {
-    struct bus_sink *sink = malloc(sizeof *sink);
-    int failure = ENOMEM;
     pthread_mutex_lock(&bus->lock);
+    struct bus_sink *sink = list_new(&bus->sinks, sizeof *sink);
     if (sink)
         *sink = (struct bus_sink){
             .bus = bus, .client = client, .work = PTHREAD_COND_INITIALIZER, .push = -1, .pull = -1};
-    if (sink && list_push(&bus->sinks, sink) == 0 && (failure = connect_sink(sink)) != 0)
-        list_remove(&bus->sinks, bus->sinks.count - 1);
     pthread_mutex_unlock(&bus->lock);
-    if (!failure)
-        return sink;
-    error_format(error, 0, "cannot join the audit bus: %s", nn_strerror(failure));
-    if (sink)
-        free_sink(sink);
-    return NULL;
+    return sink;
+}
+
+/* Left until the first event, which usually comes while the sandbox is being built. */
+static void connect_sinks(struct bus *bus)
+{
+    while (bus->connected < bus->sinks.count) {
+        struct bus_sink *sink = bus->sinks.items[bus->connected++];
+        int failure = connect_sink(sink);
+        struct error cause;
+        sink->has_thread = !failure;
+        if (!failure)
+            continue;
+        error_format(&cause, 0, "cannot join the audit bus: %s", nn_strerror(failure));
+        lose_sink(sink, cause.message);
+    }
 }
 
 /* A sink's own thread never waits: it would wait for itself. */
@@ -220,7 +229,7 @@ static bool must_wait(const struct bus *bus)
     bool behind = false;
     for (size_t i = 0; i < bus->sinks.count; i++) {
         const struct bus_sink *sink = bus->sinks.items[i];
-        if (pthread_equal(pthread_self(), sink->thread))
+        if (sink->has_thread && pthread_equal(pthread_self(), sink->thread))
             return false;
         behind |= sink->client.required && !sink->ended &&
                   sink->backlog > (urgent ? LONG_BACKLOG : SHORT_BACKLOG);
@@ -236,7 +245,8 @@ static int send_message(struct bus *bus, const struct buffer *message)
         struct bus_sink *sink = bus->sinks.items[i];
         if (record_is_detail(message->data) && !sink->client.detailed)
             continue;
-        if (!sink->ended && nn_send(sink->push, message->data, message->length, 0) >= 0) {
+        if (sink->has_thread && !sink->ended &&
+            nn_send(sink->push, message->data, message->length, 0) >= 0) {
             sink->backlog += message->length;
             sink->busy = true;
             if (!sink->resting || sink->backlog > SHORT_BACKLOG / 2)
@@ -292,6 +302,7 @@ int bus_publish(struct bus *bus, const struct warden_event *event)
         key = text_format("%x %s %s %zu %s%s", (unsigned)event->flags, event->type, event->action,
                           strlen(event->resource), event->resource, event->reason);
     pthread_mutex_lock(&bus->lock);
+    connect_sinks(bus);
     struct fold *fold = key ? table_find(&bus->folds, key) : NULL;
     if (fold) {
         fold->repeats++;
@@ -358,7 +369,7 @@ bool bus_remove(struct bus *bus, struct bus_sink *sink)
     end_sink(sink);
     bool stuck = sink->calling && !sink->client.required;
     pthread_mutex_unlock(&bus->lock);
-    if (!stuck)
+    if (!stuck && sink->has_thread)
         pthread_join(sink->thread, NULL);
     return !stuck;
 }

@@ -25,7 +25,7 @@ struct bus_client {
 
 /* The calling thread is the supervisor's, which a slow sink holds back only as a last resort. */
 struct bus *bus_new(const struct warden_run *run) MUST_CHECK;
-struct bus_sink *bus_add(struct bus *bus, struct bus_client client, struct error *error) MUST_CHECK;
+struct bus_sink *bus_add(struct bus *bus, struct bus_client client) MUST_CHECK;
 /* Fails if a required sink will not get the event. Any thread. */
 int bus_publish(struct bus *bus, const struct warden_event *event) MUST_CHECK;
 /* Publishes the counts of the repeats that were folded. */

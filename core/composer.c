@@ -77,8 +77,8 @@ static int start(struct instance *instance)
                                 .detailed = instance->choice->detailed,
                                 .lost = on_sink_lost,
                                 .context = instance};
-    instance->sink = bus_add(session->bus, client, &error);
-    return instance->sink ? WARDEN_OK : services.error(&instance->host, NULL, error.message);
+    instance->sink = bus_add(session->bus, client);
+    return instance->sink ? WARDEN_OK : services.error(&instance->host, NULL, "out of memory");
 }
 
 /* A sink with options of its own is another instance; any other repeat is the same one. */

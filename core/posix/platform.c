@@ -62,8 +62,16 @@ static int handle_if_default(int number, void (*handler)(int))
     return action.sa_handler == SIG_DFL ? handle(number, handler) : 0;
 }
 
+/* Once there are threads, each growth of the table waits for the kernel's RCU, for milliseconds. */
+static void grow_descriptor_table(void)
+{
+    int high = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 255);
+    close_fd(&high);
+}
+
 int platform_start(struct error *error)
 {
+    grow_descriptor_table();
     /* With SIGCHLD ignored, the kernel would reap children before their status is read. */
     if (handle(SIGPIPE, on_failed_write) < 0 || handle(SIGXFSZ, on_failed_write) < 0 ||
         handle_if_default(SIGABRT, on_crash) < 0 || handle_if_default(SIGSEGV, on_crash) < 0 ||

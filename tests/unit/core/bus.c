@@ -53,10 +53,8 @@ static struct bus *new_bus(void)
 
 static struct bus_sink *join(struct bus *bus, struct counter *counter, bool required, bool detailed)
 {
-    struct error error;
     struct bus_sink *sink = bus_add(
-        bus, (struct bus_client){count_record, count_flush, required, detailed, on_lost, counter},
-        &error);
+        bus, (struct bus_client){count_record, count_flush, required, detailed, on_lost, counter});
     assert_non_null(sink);
     return sink;
 }
