@@ -60,6 +60,8 @@ static void add_absent_calls(void)
     typedef struct sock_filter step;
     add_instruction((step)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)));
     add_instruction((step)BPF_STMT(BPF_ALU | BPF_AND | BPF_K, ~X32_BIT));
+    add_instruction(
+        (step)BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, absent[0].first, 0, 3 * COUNT(absent)));
     for (size_t i = 0; i < COUNT(absent); i++) {
         add_instruction((step)BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, absent[i].first, 0, 2));
         add_instruction((step)BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, absent[i].last, 1, 0));
@@ -88,6 +90,7 @@ void add_rules(scmp_filter_ctx filter)
     uint32_t native = seccomp_arch_native();
     unsigned clone_flags = native == SCMP_ARCH_S390 || native == SCMP_ARCH_S390X ? 1 : 0;
     add_absent_calls();
+    must(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2)); /* a tree, not a list */
     must(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SECCOMP_RET_KILL_PROCESS));
     for (size_t i = 0; i < COUNT(other_abis); i++)
         if (other_abis[i].native == native)

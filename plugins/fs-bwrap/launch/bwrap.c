@@ -97,7 +97,7 @@ static void add_step(const struct bwrap *bwrap, const struct view *view,
                      const struct view_mount *step, uint64_t tmpfs_bytes, struct buffer *options)
 {
     static const char *const plain[] = {
-        [FORM_TMPFS] = "--tmpfs",  [FORM_DEV] = "--dev",       [FORM_PROC] = "--proc",
+        [FORM_TMPFS] = "--tmpfs",  [FORM_DEV] = "--tmpfs",     [FORM_PROC] = "--proc",
         [FORM_LINK] = "--symlink", [FORM_DIRECTORY] = "--dir",
     };
     const struct view_mount *outer = view_above(view, step->path);

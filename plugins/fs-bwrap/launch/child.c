@@ -37,7 +37,7 @@ static pid_t send_child(struct errand *errand, int flags, int *handle, struct er
     if (child < 0)
         errand->code = errno;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (child > 0 && (!handle || errand->code))
+    if (child > 0 && errand->code)
         child_reap(child);
     errno = errand->code;
     return errand->code ? error_errno(error, "cannot %s", errand->step) : child;
@@ -45,7 +45,15 @@ static pid_t send_child(struct errand *errand, int flags, int *handle, struct er
 
 int child_run(struct errand *errand, int flags, struct error *error)
 {
-    return send_child(errand, flags | CLONE_FILES, NULL, error) < 0 ? -1 : 0;
+    pid_t child = send_child(errand, flags | CLONE_FILES, NULL, error);
+    if (child > 0)
+        child_reap(child);
+    return child < 0 ? -1 : 0;
+}
+
+pid_t child_leave(struct errand *errand, struct error *error)
+{
+    return send_child(errand, CLONE_FILES, NULL, error);
 }
 
 pid_t child_start(struct errand *errand, int *handle, struct error *error)

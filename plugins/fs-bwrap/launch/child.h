@@ -24,6 +24,8 @@ struct errand {
 
 /* Runs the errand in a child with these clone() flags, which shares the descriptor table. */
 int child_run(struct errand *errand, int flags, struct error *error) MUST_CHECK;
+/* The same, without waiting for its exit. Returns the child, for child_reap(). */
+pid_t child_leave(struct errand *errand, struct error *error) MUST_CHECK;
 /* For an errand that ends in execve(). Returns the process id, and a pidfd in *handle. */
 pid_t child_start(struct errand *errand, int *handle, struct error *error) MUST_CHECK;
 void child_reap(pid_t child);

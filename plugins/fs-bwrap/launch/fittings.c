@@ -10,11 +10,6 @@
 #include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/plan/route.h"
 
-/* Root owns these, so it needs no capability to chmod a device or to write to /proc/sys. */
-static const char *const owned_by_root[] = {
-    "/proc", "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty",
-};
-
 /* These tell of the host, whatever the namespace. Only root can read those after the first. */
 static const char *const telltales[] = {
     "/proc/keys",         "/proc/timer_list", "/proc/slabinfo",   "/proc/vmallocinfo",
@@ -27,11 +22,34 @@ static int restrict_mount(int directory, const char *path, unsigned flags, uint6
     return (int)syscall(SYS_mount_setattr, directory, path, flags, &change, sizeof change);
 }
 
+/* Whether all that lies in /etc can be made ready before bubblewrap has finished. */
+static bool can_stage_etc(const struct view *view)
+{
+    for (size_t i = 0; i < view->steps.count; i++) {
+        const struct view_mount *step = view->steps.items[i];
+        const char *rest = path_below("/etc", step->path);
+        if (rest && (!*rest || (!step->is_fitting && step->form != FORM_LINK)))
+            return false;
+    }
+    return true;
+}
+
+static int new_tmpfs(void)
+{
+    cleanup_fd int setup = (int)syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC);
+    if (setup < 0 || syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "mode", "755", 0) < 0 ||
+        syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
+}
+
 /* A mount can be copied only from a namespace that one owns, so the child makes itself one. */
 static int copy_trees(struct errand *errand)
 {
-    const struct fittings *fittings = errand->subject;
-    if (setns(fittings->user_ns, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0)
+    struct fittings *fittings = errand->subject;
+    if (setns(fittings->user_ns, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0 ||
+        devices_copy(fittings->devices) < 0 ||
+        (can_stage_etc(fittings->view) && (fittings->etc = new_tmpfs()) < 0))
         return -1;
     for (size_t i = 0; i < fittings->view->steps.count; i++) {
         const struct view_mount *step = fittings->view->steps.items[i];
@@ -48,19 +66,6 @@ static int copy_trees(struct errand *errand)
     return 0;
 }
 
-int fittings_gather(struct fittings *fittings, const struct view *view, int user_ns,
-                    struct error *error)
-{
-    *fittings = (struct fittings){view, calloc(view->steps.count, sizeof(int)), user_ns,
-                                  .for_root = geteuid() == 0};
-    if (!fittings->trees)
-        return error_memory(error);
-    for (size_t i = 0; i < view->steps.count; i++)
-        fittings->trees[i] = -1;
-    struct errand errand = {copy_trees, fittings, "prepare the sandbox's mounts"};
-    return child_run(&errand, 0, error);
-}
-
 static int create_file(int root, const char *path)
 {
     int fd = route_open(root, path, O_WRONLY | O_CREAT | O_EXCL);
@@ -71,19 +76,62 @@ static int create_file(int root, const char *path)
     return parent < 0 ? -1 : route_open(root, path, O_WRONLY | O_CREAT | O_EXCL);
 }
 
-/* Makes a mount point, or a copy. */
-static int make_room(const struct view *view, int root, const struct view_mount *step)
+static int create_link(int root, const char *path, const char *target)
+{
+    cleanup_free char *above = path_parent(path);
+    cleanup_fd int parent = above ? route_create(root, above, 0755) : -1;
+    return parent < 0 ? -1 : symlinkat(target, parent, path_name(path));
+}
+
+/* Makes a mount point, a copy or a link, at `path` below `root`. */
+static int make_room(const struct view *view, int root, const char *path,
+                     const struct view_mount *step)
 {
     /* In a directory of the host the mount point is there already, and none may be made. */
     const struct view_mount *outer = view_above(view, step->path);
     if (outer && outer->source)
         return 0;
+    if (step->form == FORM_LINK)
+        return create_link(root, path, step->source);
     cleanup_fd int fd =
-        step->is_directory ? route_create(root, step->path, 0755) : create_file(root, step->path);
+        step->is_directory ? route_create(root, path, 0755) : create_file(root, path);
     ssize_t count = fd < 0 ? -1 : step->form == FORM_COPY;
     while (count > 0)
         count = sendfile(fd, step->fd, NULL, 1 << 24);
     return (int)count;
+}
+
+static bool is_staged(const struct fittings *fittings, const struct view_mount *step)
+{
+    return fittings->etc >= 0 && path_below("/etc", step->path);
+}
+
+static int stage_etc(const struct fittings *fittings, struct error *error)
+{
+    for (size_t i = 0; i < fittings->view->steps.count; i++) {
+        const struct view_mount *step = fittings->view->steps.items[i];
+        if (is_staged(fittings, step) &&
+            make_room(fittings->view, fittings->etc, step->path + strlen("/etc"), step) < 0)
+            return error_errno(error, "cannot put %s into the sandbox", step->path);
+    }
+    return 0;
+}
+
+int fittings_gather(struct fittings *fittings, const struct view *view, int user_ns,
+                    struct error *error)
+{
+    *fittings = (struct fittings){view, calloc(view->steps.count, sizeof(int)), user_ns,
+                                  .for_root = geteuid() == 0, .etc = -1};
+    if (!fittings->trees)
+        return error_memory(error);
+    for (size_t i = 0; i < view->steps.count; i++)
+        fittings->trees[i] = -1;
+    for (size_t i = 0; i < DEVICE_COUNT; i++)
+        fittings->devices[i] = -1;
+    /* The kernel takes a while to dismantle that child's namespace, and nobody need wait. */
+    struct errand errand = {copy_trees, fittings, "prepare the sandbox's mounts"};
+    fittings->gatherer = child_leave(&errand, error);
+    return fittings->gatherer < 0 ? -1 : stage_etc(fittings, error);
 }
 
 static int attach_tree(int tree, const char *path)
@@ -94,10 +142,22 @@ static int attach_tree(int tree, const char *path)
                                     MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
+static int attach_etc(int etc)
+{
+    if (etc < 0)
+        return 0;
+    if ((mkdir("/etc", 0755) < 0 && errno != EEXIST) ||
+        restrict_mount(etc, "", AT_EMPTY_PATH, MOUNT_ATTR_RDONLY) < 0)
+        return -1;
+    return attach_tree(etc, "/etc");
+}
+
 /* What is made of memory turns read-only too, or a write there would seem to succeed. */
 static int attach_and_seal(struct errand *errand)
 {
     const struct fittings *fittings = errand->subject;
+    if (devices_install(fittings->devices) < 0 || attach_etc(fittings->etc) < 0)
+        return -1;
     for (size_t i = 0; i < fittings->view->steps.count; i++) {
         const struct view_mount *step = fittings->view->steps.items[i];
         bool is_sealed = step->form == FORM_DEV || (step->form == FORM_TMPFS && !step->writable);
@@ -105,9 +165,9 @@ static int attach_and_seal(struct errand *errand)
             (is_sealed && restrict_mount(AT_FDCWD, step->path, 0, MOUNT_ATTR_RDONLY) < 0))
             return -1;
     }
-    for (size_t i = 0; fittings->for_root && i < COUNT(owned_by_root); i++)
-        if (restrict_mount(AT_FDCWD, owned_by_root[i], 0, MOUNT_ATTR_RDONLY) < 0)
-            return -1;
+    /* Root owns /proc/sys, and needs no capability to write there. */
+    if (fittings->for_root && restrict_mount(AT_FDCWD, "/proc", 0, MOUNT_ATTR_RDONLY) < 0)
+        return -1;
     for (size_t i = 0; i < (fittings->for_root ? COUNT(telltales) : 1); i++)
         if (syscall(SYS_mount, "/dev/null", telltales[i], NULL, MS_BIND, NULL) < 0 &&
             errno != ENOENT)
@@ -137,7 +197,8 @@ int fittings_install(struct fittings *fittings, const struct sandbox *sandbox, s
 {
     for (size_t i = 0; i < fittings->view->steps.count; i++) {
         const struct view_mount *step = fittings->view->steps.items[i];
-        if (step->is_fitting && make_room(fittings->view, sandbox->root, step) < 0)
+        if (step->is_fitting && !is_staged(fittings, step) &&
+            make_room(fittings->view, sandbox->root, step->path, step) < 0)
             return error_errno(error, "cannot put %s into the sandbox", step->path);
     }
     struct errand errand = {attach_and_seal, fittings, "complete the sandbox's mounts", sandbox};
@@ -151,7 +212,14 @@ int fittings_install(struct fittings *fittings, const struct sandbox *sandbox, s
 
 void fittings_free(struct fittings *fittings)
 {
-    for (size_t i = 0; fittings->trees && i < fittings->view->steps.count; i++)
+    if (!fittings->trees)
+        return;
+    for (size_t i = 0; i < fittings->view->steps.count; i++)
         close_fd(&fittings->trees[i]);
+    for (size_t i = 0; i < DEVICE_COUNT; i++)
+        close_fd(&fittings->devices[i]);
+    close_fd(&fittings->etc);
+    if (fittings->gatherer > 0)
+        child_reap(fittings->gatherer);
     free_pointer(&fittings->trees);
 }

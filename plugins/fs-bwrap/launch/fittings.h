@@ -8,6 +8,7 @@
 #define FS_BWRAP_FITTINGS_H
 
 #include "lib/error.h"
+#include "plugins/fs-bwrap/launch/devices.h"
 #include "plugins/fs-bwrap/sandbox.h"
 #include "plugins/fs-bwrap/view.h"
 
@@ -16,6 +17,9 @@ struct fittings {
     int *trees; /* for each step, a mount that is attached nowhere; or -1 */
     int user_ns;
     bool for_root;
+    int etc; /* a tmpfs that holds all of /etc, attached nowhere; -1 if a grant lies there */
+    int devices[DEVICE_COUNT];
+    pid_t gatherer; /* a child that has done its work, and is still to be reaped */
 };
 
 /* Fills a zeroed struct. `user_ns` is the one in which bubblewrap was started. */

@@ -7,6 +7,7 @@
 #include "plugins/fs-bwrap/init/protocol.h"
 #include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/launch/launch.h"
+#include "plugins/fs-bwrap/linger.h"
 
 /* What a terminal sends to a whole job goes to the command's group. */
 static const struct {
@@ -48,9 +49,9 @@ void launch_kill(struct launch *launch)
 
 void launch_reap(struct launch *launch)
 {
-    /* In this order, the kernel takes the mounts apart while bubblewrap exits. */
-    close_fd(&launch->sandbox.mount_ns);
     end_processes(launch);
+    close_fd(&launch->sandbox.root);
+    close_later(&launch->sandbox.mount_ns);
 }
 
 int launch_explain_end(struct launch *launch, struct error *error)
@@ -140,6 +141,7 @@ int launch_go(struct launch *launch, struct error *error)
     if (message_send(launch->channel, &(struct message){.type = MESSAGE_GO}) < 0)
         return error_errno(error, "cannot start the command");
     launch->running = true;
+    fittings_free(&launch->fittings);
     return 0;
 }
 

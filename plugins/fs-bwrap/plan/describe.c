@@ -44,8 +44,7 @@ int plan_warnings(struct plan *plan)
         const struct view_mount *mount = plan->view.mounts.items[i];
         const char *warning = mount->kind == MOUNT_GRANT ? find_warning(plan, mount) : NULL;
         if (warning)
-            plugin_notice(plan->host, mount->rule, "warning: %s is a risky grant: %s", mount->path,
-                          warning);
+            plugin_notice(plan->host, mount->rule, "%s is a risky grant: %s", mount->path, warning);
     }
     return 0;
 }
