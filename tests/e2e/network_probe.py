@@ -46,10 +46,12 @@ def tunnel(host, port, text="ping"):
     return say(proxy(), f"CONNECT {host}:{port} HTTP/1.1\r\n\r\n{text}")
 
 
-def hello(name):
-    """A real TLS ClientHello."""
+def hello(name, padding=0):
+    """A real TLS ClientHello, with 256 bytes more for each unit of padding."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.set_alpn_protocols(["x" * 255] * padding)
     out = ssl.MemoryBIO()
-    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_bio(ssl.MemoryBIO(), out, False, name)
+    client = context.wrap_bio(ssl.MemoryBIO(), out, False, name)
     try:
         client.do_handshake()
     except ssl.SSLWantReadError:

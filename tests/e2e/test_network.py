@@ -222,6 +222,12 @@ def test_a_front_end_serves_only_granted_names(box, net):
     ]
 
 
+def test_a_large_hello_and_early_data_pass(box, net):
+    early = "hello('a.test', 60) + '\\x17\\3\\3\\0\\5early'"
+    same = f"say(dial('a.test', {net.port}), (h := {early})[:1200], h[1200:]) == h and len(h)"
+    assert probe(box, ["a.test"], same)[0] > 15000
+
+
 def test_a_hello_is_found_behind_what_servers_overlook(box, net):
     to_a = f"dial('a.test', {net.port})"
     odd = [f"say({to_a}, *'\\x16\\4' + hello({name!r})[2:])" for name in ("a.test", "b.test")]

@@ -68,6 +68,26 @@ def test_web_clients_reach_the_granted_host_only(box, net, client, scheme):
     assert set(net.asked) == {"web.test"}
 
 
+@pytest.mark.parametrize("way", [[], ["--noproxy", "*"]], ids=["proxied", "captured"])
+def test_uploads_and_heads_share_connections_across_hosts(box, net, way):
+    port = next(net.ports)
+    net.nginx(f"listen {port}; root {net.directory}; dav_methods PUT;", port)
+    web, other = (f"http://{name}.test:{port}/{port}" for name in ("web", "other"))
+    body = "GET / HTTP/1.1\r\nHost: blocked.test\r\n\r\n" * 9999
+    upload = ["-T", box.write("body", body), "-HExpect: 100-continue"]
+    steps = [
+        [*upload, web],
+        [*upload, "-HTransfer-Encoding: chunked", web],
+        ["-I", "-o/dev/null", other],
+        ["-ocopy", web],
+    ]
+    words = [w for step in steps for w in ("--next", "-sS", "-w%{http_code} ", *way, *step)]
+    done = box.run(policy("web.test", "other.test"), "curl", *words[1:])
+    assert done.stdout == "201 204 200 200 ", done.stderr
+    assert box.path("copy").read_bytes() == body.encode()
+    assert len(box.records(action="close")) == (2 if way else 3)
+
+
 def test_a_custom_bundle_is_trusted_only_when_its_variable_is_passed(each_box, net):
     curl = ["curl", "-sS", "https://web.test/"]
     bare = {"network": {"allow": ["web.test"]}}
