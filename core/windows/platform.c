@@ -87,13 +87,15 @@ void platform_wait_close(struct waiter *waiter)
 static BOOL WINAPI on_console_event(DWORD event)
 {
     bool is_key = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
-    send_byte(signal_socket, event == CTRL_C_EVENT ? WARDEN_SIGNAL_INTERRUPT
-                             : is_key              ? WARDEN_SIGNAL_QUIT
-                                                   : WARDEN_SIGNAL_HANGUP);
+    evutil_socket_t socket = signal_socket;
+    if (socket != -1)
+        send_byte(socket, event == CTRL_C_EVENT ? WARDEN_SIGNAL_INTERRUPT
+                          : is_key              ? WARDEN_SIGNAL_QUIT
+                                                : WARDEN_SIGNAL_HANGUP);
     /* For a closing console, returning ends the process. Windows allows it a few seconds. */
     if (!is_key)
         Sleep(INFINITE);
-    return TRUE;
+    return socket != -1;
 }
 
 int platform_catch_signals(evutil_socket_t socket)
@@ -102,9 +104,10 @@ int platform_catch_signals(evutil_socket_t socket)
     return SetConsoleCtrlHandler(on_console_event, TRUE) ? 0 : win_failed();
 }
 
+/* The handler stays: removing it waits for a call under way, and that would hold up the clean-up.
+ */
 void platform_restore_signals(void)
 {
-    SetConsoleCtrlHandler(on_console_event, FALSE);
     signal_socket = -1;
 }
 
