@@ -78,6 +78,15 @@ def test_a_secret_that_every_container_can_read_refuses_the_run(machine, name):
     assert not machine.leftovers()
 
 
+@pytest.mark.parametrize("security", ["O:BA", "O:BAD:(A;;FA;;;BA)(A;;FA;;;S-1-15-2-1)"])
+def test_a_read_grant_that_every_container_can_change_refuses_the_run(machine, security):
+    machine.list_of(machine.put("data/notes.txt").parent).write_text(security)
+    result = machine.run("filesystem: {read: [data]}")
+    assert (result.returncode, result.stdout) == (125, b"")
+    assert "data read-only" in result.stderr and not machine.leftovers()
+    assert machine.run("filesystem: {write: [data]}").returncode == 0
+
+
 def test_a_hard_link_does_not_reveal_a_secret(machine):
     (machine.project / "zzz.txt").hardlink_to(machine.put(".env"))
     run = machine.hold("filesystem: {read: [.]}")

@@ -92,6 +92,7 @@ def test_the_environment(machine):
     assert variables["MY_TOKEN"] == "yes" and "OTHER_TOKEN" not in variables
     assert (variables["PATH"], variables["_LAST"]) == ("C:\\x", "é")
     assert variables["SYSTEMROOT"].lower() == "c:\\windows" and variables["LOCALAPPDATA"]
+    assert variables["SYSTEMDRIVE"].upper() == "C:"
     assert "\\warden\\servers\\" in variables["APPDATA"]
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+", variables["HTTPS_PROXY"])
 

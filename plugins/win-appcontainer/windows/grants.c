@@ -185,6 +185,11 @@ static int check_root(const struct grants *grants, const struct zone *zone, stru
     if (object.is_link)
         return error_set(error, "%s was replaced by a link", zone->path);
     view_judge(grants->view, zone->path, object.is_directory, &verdict);
+    if (zone->kind == ZONE_GRANT && verdict.level == LEVEL_READ && (reach & RIGHTS_CHANGING))
+        return error_set(error,
+                         "cannot keep %s read-only (%s): its access list lets every AppContainer "
+                         "change it, or its drive keeps none (FAT, exFAT); move it elsewhere",
+                         zone->path, zone->reason);
     if ((level_rights[verdict.level] & ~DELETE & ~reach) == 0)
         return 0;
     return error_set(error,

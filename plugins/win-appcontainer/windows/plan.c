@@ -9,7 +9,8 @@
 
 /* Programs do not start without some of these, and none is a secret. */
 static const char *const passed_on[] = {
-    "PATH", "PATHEXT", "OS", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS", "ProgramFiles",
+    "PATH",         "PATHEXT",     "OS", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS",
+    "ProgramFiles", "SystemDrive",
 };
 
 struct placed {
