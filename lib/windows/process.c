@@ -3,11 +3,9 @@
 
 #include <bcrypt.h>
 #include <pthread.h>
-#include <shlobj.h>
 #include <wchar.h>
 
 #include "lib/os.h"
-#include "lib/path.h"
 #include "lib/text.h"
 
 const char os_name[] = "windows";
@@ -129,42 +127,4 @@ int64_t os_steady_time(void)
 void os_sleep(uint32_t milliseconds)
 {
     Sleep(milliseconds);
-}
-
-char *win_folder(const char *variable, const GUID *folder, const char *below)
-{
-    const char *value = variable ? os_getenv(variable) : NULL;
-    if (value && path_is_absolute(value))
-        return path_clean(value, below);
-    /* Without a token, the answer would follow this process's USERPROFILE. */
-    cleanup_handle HANDLE user = NULL;
-    wchar_t *wide = NULL;
-    bool found = OpenProcessToken(GetCurrentProcess(),
-                                  TOKEN_QUERY | TOKEN_IMPERSONATE | TOKEN_DUPLICATE, &user) &&
-                 SUCCEEDED(SHGetKnownFolderPath(folder, KF_FLAG_DONT_VERIFY, user, &wide));
-    cleanup_free char *path = found ? win_clean_path(wide) : NULL;
-    CoTaskMemFree(wide);
-    errno = ENOENT;
-    return path ? path_clean(path, below) : NULL;
-}
-
-char *os_home(void)
-{
-    return win_folder("USERPROFILE", &FOLDERID_Profile, ".");
-}
-
-char *os_state_directory(void)
-{
-    return win_folder("LOCALAPPDATA", &FOLDERID_LocalAppData, "warden");
-}
-
-char *os_config_directory(void)
-{
-    return win_folder("APPDATA", &FOLDERID_RoamingAppData, "warden");
-}
-
-/* No variable may redirect the administrator's settings. */
-char *os_system_config_directory(void)
-{
-    return win_folder(NULL, &FOLDERID_ProgramData, "warden");
 }

@@ -90,15 +90,40 @@ static DWORD WINAPI send_input(void *connection)
     return (DWORD)shutdown((SOCKET)connection, SD_SEND);
 }
 
-/* Joins stdin and stdout to the proxy, with each end of the stream passed on. */
-static int talk_to_proxy(const char *const *unused)
+static SOCKET connect_to_proxy(void)
 {
-    (void)unused;
     struct sockaddr_in proxy = {.sin_family = AF_INET};
     proxy.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     proxy.sin_port = htons((u_short)strtol(strrchr(os_getenv("http_proxy"), ':') + 1, NULL, 10));
     SOCKET connection = win_start_sockets() == 0 ? win_socket(AF_INET) : INVALID_SOCKET;
-    if (connect(connection, (struct sockaddr *)&proxy, sizeof proxy) != 0)
+    return connect(connection, (struct sockaddr *)&proxy, sizeof proxy) == 0 ? connection
+                                                                             : INVALID_SOCKET;
+}
+
+/* Connects many times before it reads anything, so that the bridge finds the pipe busy. */
+static int crowd_proxy(const char *const *unused)
+{
+    (void)unused;
+    const char request[] = "CONNECT localhost:9 HTTP/1.1\r\nHost: localhost:9\r\n\r\n";
+    SOCKET connections[40];
+    for (size_t i = 0; i < COUNT(connections); i++) {
+        connections[i] = connect_to_proxy();
+        send(connections[i], request, sizeof request - 1, 0);
+    }
+    for (size_t i = 0; i < COUNT(connections); i++) {
+        char status[sizeof "HTTP/1.1 200"] = "";
+        recv(connections[i], status, sizeof status - 1, MSG_WAITALL);
+        puts(status);
+    }
+    return 0;
+}
+
+/* Joins stdin and stdout to the proxy, with each end of the stream passed on. */
+static int talk_to_proxy(const char *const *unused)
+{
+    (void)unused;
+    SOCKET connection = connect_to_proxy();
+    if (connection == INVALID_SOCKET)
         return 1;
     CreateThread(NULL, 0, send_input, win_handle((intptr_t)connection), 0, NULL);
     char bytes[65536];
@@ -120,6 +145,7 @@ int wmain(int count, wchar_t **words)
         {"stay", stay},
         {"linger", linger},
         {"proxy", talk_to_proxy},
+        {"crowd", crowd_proxy},
         {"with", run_with},
     };
     cleanup_list struct list arguments = {0};

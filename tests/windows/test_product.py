@@ -73,6 +73,13 @@ def test_no_fake_is_in_the_bundle(bundle):
     assert b"FAKE_FAIL" in (bundle / "tests/plugins/win-wfp.dll").read_bytes()
 
 
+@pytest.mark.parametrize("name", ["warden-bridge.exe", "warden-probe.exe"])
+def test_the_programs_in_the_container_need_no_desktop(bundle, name):
+    image = next(bundle.glob(f"lib/**/{name}")).read_bytes().lower()
+    assert b"kernel32.dll" in image
+    assert not [dll for dll in (b"user32.dll", b"shell32.dll", b"ole32.dll") if dll in image]
+
+
 def test_a_policy_error_has_its_position(machine):
     machine.put("pölicy.yaml", "network:\r\n  alow: [example.com]\r\n")
     result = machine.warden("check", "--policy", "pölicy.yaml")

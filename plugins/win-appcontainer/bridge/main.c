@@ -7,21 +7,26 @@
 
 enum {
     BUSY_WAIT_MS = 10000,
+    BUSY_STEP_MS = 10,
     RETRY_MS = 50,
     THREAD_STACK = 128 * 1024
 };
 
 static const char *pipe_name;
 
+/* In a container, WaitNamedPipe is documented only for the container's own pipes. So this polls. */
 static HANDLE open_pipe(void)
 {
-    HANDLE pipe = INVALID_HANDLE_VALUE;
-    do {
-        pipe = CreateFileA(pipe_name, RELAY_CLIENT_ACCESS, 0, NULL, OPEN_EXISTING,
-                           FILE_FLAG_OVERLAPPED, NULL);
-    } while (pipe == INVALID_HANDLE_VALUE && GetLastError() == ERROR_PIPE_BUSY &&
-             WaitNamedPipeA(pipe_name, BUSY_WAIT_MS));
-    return pipe == INVALID_HANDLE_VALUE ? NULL : pipe;
+    for (int waited = 0; waited < BUSY_WAIT_MS; waited += BUSY_STEP_MS) {
+        HANDLE pipe = CreateFileA(pipe_name, RELAY_CLIENT_ACCESS, 0, NULL, OPEN_EXISTING,
+                                  FILE_FLAG_OVERLAPPED, NULL);
+        if (pipe != INVALID_HANDLE_VALUE)
+            return pipe;
+        if (GetLastError() != ERROR_PIPE_BUSY)
+            break;
+        Sleep(BUSY_STEP_MS);
+    }
+    return NULL;
 }
 
 static DWORD WINAPI carry(void *connection)
