@@ -59,6 +59,11 @@ def test_any_other_host_is_refused(machine, server, policy):
     assert machine.records(action="connect", allowed=False)[0]["grant_value"] == server.name
 
 
+def test_connections_that_arrive_together_are_all_served(machine):
+    result = machine.run("", machine.child, "crowd")
+    assert result.stdout.splitlines() == [b"HTTP/1.1 403"] * 40, result.stderr
+
+
 def test_without_a_granted_host_the_run_does_not_depend_on_the_bridge(machine):
     result = machine.run("", FAKE_FAIL="CreateProcess:1")
     assert result.returncode == 0 and "the network is closed" in result.stderr
@@ -79,7 +84,7 @@ def test_the_filters(machine):
     loopback = f"{FLAGS},6,u32:1"
     assert calls == [
         "FwpmTransactionBegin",
-        add.replace("Filter", "SubLayer"),
+        add.replace("Filter", "SubLayer") + " flags=0 weight=0xffff",
         *(f"{add} {layer} {block}" for layer in (CONNECT_V4, CONNECT_V6, ACCEPT_V4, ACCEPT_V6)),
         f"{add} {CONNECT_V4} {permit} {ADDRESS},0,u32:7f000001 {PORT},0,u16:{port}",
         f"{add} {CONNECT_V4} {permit} {loopback} {PORT},3,u16:49152",

@@ -9,7 +9,8 @@ enum {
     /* Within a sublayer, the heaviest filter that matches decides. */
     BLOCK_WEIGHT = 1,
     PERMIT_WEIGHT = 2,
-    SUBLAYER_WEIGHT = 0x8000
+    /* A hard permit in a heavier sublayer would outweigh the block. */
+    SUBLAYER_WEIGHT = 0xFFFF
 };
 
 /* FWPM_LAYER_ALE_AUTH_* */
@@ -102,8 +103,12 @@ static DWORD transact(struct scope scope, bool commit)
 {
     if (os_random(&scope.sublayer, sizeof scope.sublayer) < 0)
         return ERROR_GEN_FAILURE;
-    const FWPM_SUBLAYER0 sublayer = {
-        .subLayerKey = scope.sublayer, .displayData.name = name, .weight = SUBLAYER_WEIGHT};
+    /* mingw-w64 gives `flags` 16 of its 32 bits, and an initializer need not clear padding. */
+    FWPM_SUBLAYER0 sublayer;
+    memset(&sublayer, 0, sizeof sublayer);
+    sublayer.subLayerKey = scope.sublayer;
+    sublayer.displayData.name = name;
+    sublayer.weight = SUBLAYER_WEIGHT;
     DWORD result = FwpmTransactionBegin0(scope.engine, 0);
     if (result != ERROR_SUCCESS)
         return result;

@@ -83,7 +83,10 @@ FAKE(DWORD, FwpmSubLayerAdd0, HANDLE engine, const FWPM_SUBLAYER0 *sublayer, voi
     (void)engine, (void)security;
     cleanup_buffer struct buffer key = {0};
     fake_add_guid(&key, &sublayer->subLayerKey);
-    return outcome(fake_call("FwpmSubLayerAdd %s", key.data));
+    UINT32 flags = 0; /* as wide as in Microsoft's header */
+    memcpy(&flags, (const char *)sublayer + offsetof(FWPM_SUBLAYER0, flags), sizeof flags);
+    return outcome(
+        fake_call("FwpmSubLayerAdd %s flags=%u weight=0x%x", key.data, flags, sublayer->weight));
 }
 
 static void add_condition(struct buffer *line, const FWPM_FILTER_CONDITION0 *condition)
