@@ -6,6 +6,8 @@
 #include "lib/text.h"
 
 #define RIGHTS "Capture needs an administrator, or a member of Performance Log Users"
+/* STATUS_LOG_FILE_FULL, which EventWriteString's page lists among its Windows error codes. */
+#define RESULT_LOG_FULL 0xC0000188u
 
 enum {
     /* An event holds less than 64 KiB. */
@@ -48,7 +50,8 @@ static int sink_record(void *state, const struct warden_record *record)
         EventWriteString(sink->registration,
                          record->allowed ? TRACE_LEVEL_INFORMATION : TRACE_LEVEL_WARNING, 0, text);
     /* A listener's buffers are too small or full: its own session counts that as a loss. */
-    if (result == ERROR_SUCCESS || result == ERROR_MORE_DATA || result == ERROR_NOT_ENOUGH_MEMORY)
+    if (result == ERROR_SUCCESS || result == ERROR_MORE_DATA || result == ERROR_NOT_ENOUGH_MEMORY ||
+        result == ERROR_LOG_FILE_FULL || result == RESULT_LOG_FULL)
         return WARDEN_OK;
     return plugin_error(sink->host, NULL, "cannot write an ETW event (%lu)", result);
 }

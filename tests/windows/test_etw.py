@@ -61,6 +61,10 @@ def test_every_record_goes_to_the_provider(machine):
     assert (result.returncode, result.stdout) == (125, b"")
 
 
+def test_a_listener_that_falls_behind_does_not_stop_the_run(machine):
+    assert machine.run("", FAKE_ODD="listener-is-full").returncode == 0
+
+
 def test_the_session_is_live_before_the_command_runs(machine):
     machine.run("")
     run = machine.records()[0]["run"]
@@ -68,9 +72,9 @@ def test_the_session_is_live_before_the_command_runs(machine):
     assert [c for c in calls[calls.index("QueryAllTraces") :] if "Trace" in c or "Resume" in c] == [
         "QueryAllTraces",
         f"StartTrace Warden-{run} mode=0x10000100",
-        f"EnableTrace {FILE} code=1 level=4 keywords=0xcc0",
-        f"EnableTrace {PROCESS} code=1 level=4 keywords=0x10",
-        f"EnableTrace {NETWORK} code=1 level=4 keywords=0x30",
+        f"EnableTrace {FILE} code=1 level=4 keywords=0xcc0 waits=1",
+        f"EnableTrace {PROCESS} code=1 level=4 keywords=0x10 waits=1",
+        f"EnableTrace {NETWORK} code=1 level=4 keywords=0x30 waits=1",
         "OpenTrace mode=0x10000100",
         "ProcessTrace",
         "ResumeThread child.exe",
@@ -97,6 +101,14 @@ def test_denials_explain_themselves(machine):
         ("write", win(notes), "filesystem.write", False),
     ]
     assert not any(r["allowed"] for r in found)
+
+
+def test_a_device_name_may_come_in_any_case(machine):
+    other = machine.put("other.txt")
+    usual, upper = (name.encode("utf-16-le") for name in ("HarddiskVolume", "HARDDISKVOLUME"))
+    feed(machine, opening(other).replace(usual, upper), ending(DENIED))
+    machine.run("")
+    assert [r["resource"] for r in machine.records(type="file")] == [win(other)]
 
 
 def test_all_adds_the_look_at_a_directory(machine):

@@ -9,6 +9,8 @@
 
 enum {
     MOST_SESSIONS = 64,
+    /* Without a timeout, enabling returns early, and the canary vouches for Kernel-File alone. */
+    ENABLE_WAIT_MS = 5000,
     CANARY_TRIES = 25,
     CANARY_WAIT_MS = 200,
     /* Kernel-File's keywords: results, opens, removals and renames; writes. */
@@ -39,7 +41,6 @@ static void properties_reset(struct properties *properties)
 {
     *properties = (struct properties){.head = {
                                           .Wnode.BufferSize = sizeof *properties,
-                                          .Wnode.Flags = WNODE_FLAG_TRACED_GUID,
                                           .LoggerNameOffset = offsetof(struct properties, name),
                                           .LogFileNameOffset = offsetof(struct properties, file),
                                       }};
@@ -155,6 +156,7 @@ static ULONG start_session(struct capture *capture)
     struct properties properties;
     properties_reset(&properties);
     properties.head.LogFileNameOffset = 0;
+    properties.head.Wnode.Flags = WNODE_FLAG_TRACED_GUID;
     properties.head.Wnode.ClientContext = 1; /* the performance counter is the clock */
     /* With one buffer for all processors, a result never overtakes its request. */
     properties.head.LogFileMode =
@@ -167,10 +169,11 @@ static ULONG start_session(struct capture *capture)
         capture->session = 0;
     bool is_trace = capture->tracker.host->run->flags & WARDEN_RUN_TRACE;
     for (size_t i = 0; i < PROVIDER_COUNT && result == ERROR_SUCCESS; i++)
-        result = EnableTraceEx2(
-            capture->session, &providers[i].id, EVENT_CONTROL_CODE_ENABLE_PROVIDER,
-            TRACE_LEVEL_INFORMATION,
-            providers[i].keywords | (is_trace ? providers[i].trace_keywords : 0), 0, 0, NULL);
+        result =
+            EnableTraceEx2(capture->session, &providers[i].id, EVENT_CONTROL_CODE_ENABLE_PROVIDER,
+                           TRACE_LEVEL_INFORMATION,
+                           providers[i].keywords | (is_trace ? providers[i].trace_keywords : 0), 0,
+                           ENABLE_WAIT_MS, NULL);
     return result;
 }
 

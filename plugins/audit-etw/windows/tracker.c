@@ -90,8 +90,11 @@ static char *path_of(struct tracker *tracker, const struct decoded *decoded)
     cleanup_buffer struct buffer name = {0};
     utf16_decode(&name, decoded->name, decoded->name_units);
     for (const char *const *volume = list_strings(&tracker->volumes); *volume; volume++) {
-        const char *rest = text_after(buffer_string(&name), *volume + 2);
-        if (!rest || *rest != '\\')
+        const char *device = *volume + 2;
+        if (_strnicmp(buffer_string(&name), device, strlen(device)) != 0)
+            continue;
+        const char *rest = buffer_string(&name) + strlen(device);
+        if (*rest != '\\')
             continue;
         cleanup_free char *path = text_format("%.*s%s", **volume == '\\' ? 1 : 2, *volume, rest);
         if (path && !path_is_absolute(path))

@@ -54,6 +54,8 @@ FAKE_IMPORT(ULONG, EventWriteString, REGHANDLE handle, UCHAR level, ULONGLONG ke
     fake_read("written", &all);
     buffer_printf(&all, "%u %s\n", level, text);
     fake_write("written", all.data);
+    if (fake_is_odd("listener-is-full"))
+        return 0xC0000188;
     return fake_is_odd("provider-fails") ? ERROR_INVALID_HANDLE : ERROR_SUCCESS;
 }
 
@@ -100,6 +102,8 @@ FAKE_IMPORT(ULONG, StartTraceA, TRACEHANDLE *session, LPCSTR name,
 {
     if (fake_is_odd("no-administrator"))
         return ERROR_ACCESS_DENIED;
+    if (!(properties->Wnode.Flags & WNODE_FLAG_TRACED_GUID))
+        return ERROR_INVALID_PARAMETER;
     if (!fake_call("StartTrace %s mode=0x%lx", name, properties->LogFileMode))
         return outcome(false);
     snprintf(session_file, sizeof session_file, "session-%s", name);
@@ -114,11 +118,11 @@ FAKE_IMPORT(ULONG, EnableTraceEx2, TRACEHANDLE session, const GUID *provider, UL
             UCHAR level, ULONGLONG any, ULONGLONG all, ULONG timeout,
             ENABLE_TRACE_PARAMETERS *parameters)
 {
-    (void)session, (void)all, (void)timeout, (void)parameters;
+    (void)session, (void)all, (void)parameters;
     cleanup_buffer struct buffer id = {0};
     fake_add_guid(&id, provider);
-    return outcome(
-        fake_call("EnableTrace %s code=%lu level=%u keywords=0x%llx", id.data, code, level, any));
+    return outcome(fake_call("EnableTrace %s code=%lu level=%u keywords=0x%llx waits=%d", id.data,
+                             code, level, any, timeout > 0));
 }
 
 FAKE_IMPORT(ULONG, ControlTraceA, TRACEHANDLE session, LPCSTR name,
