@@ -20,7 +20,9 @@ PROBE = """
 exec 2>/dev/null
 echo started
 for file in ~/notes/a ~/outside .env private/a; do read -r line <"$file" && echo "read $file"; done
-for file in output policy.yaml .git/hooks/pre-commit ~/notes/a; do true >>"$file" && echo "wrote $file"; done
+for file in output policy.yaml .git/hooks/pre-commit ~/notes/a; do
+    true >>"$file" && echo "wrote $file"
+done
 echo "$GRANTED $WITHHELD"
 while read -r key value; do
     case $key in CapEff:|NoNewPrivs:|Seccomp:) echo "$key $value" ;; esac
