@@ -70,7 +70,8 @@ static int store(struct watches *watches, int descriptor, const char *path, stru
     return 0;
 }
 
-static _Thread_local bool may_change_directory;
+/* With the default model, the dynamic linker would allocate it, and exit if it could not. */
+static _Thread_local bool may_change_directory __attribute__((tls_model("initial-exec")));
 
 void watches_hasten(void)
 {
