@@ -33,7 +33,8 @@ def wrappers(box, write="./out"):
     data, out = box.mkdir("~/data"), box.mkdir(write)
     policy = {"filesystem": {"read": [str(data)], "write": [write]}, "network": {"allow": [HOST]}}
     settings = {
-        "network": {"allowedDomains": [HOST], "deniedDomains": []},
+        # It dials an address of its own machine only if that is listed too.
+        "network": {"allowedDomains": [HOST, testnet.PUBLIC], "deniedDomains": []},
         "filesystem": {"denyRead": ["~/.ssh"], "allowWrite": [str(out)], "denyWrite": []},
     }
     srt = mcp_client.cached("peer", PEER.encode(), install_peer) / "node_modules/.bin/srt"

@@ -67,18 +67,19 @@ class Probe:
     def tool(self, name):
         return shutil.copy(BUILD / "tests/faults" / name, self.box.root)
 
+    def is_contained(self, output):
+        """A sandbox that is being stopped may do less than a whole run, but nothing else."""
+        return set(output.splitlines()) <= set(self.confined.splitlines())
+
     def fault_in(self, result):
         """What is wrong with a run that met a fault; None if it was confined or refused."""
+        is_contained = self.is_contained(result.stdout)
         if "Sanitizer" in result.stderr or "runtime error" in result.stderr:
-            is_contained = self.confined.startswith(result.stdout)
             return None if is_contained and is_in_a_library(result.stderr) else result.stderr
         if result.returncode == 0 and result.stdout == self.confined:
             return None
-        was_released = "the command was not started" not in result.stderr
-        is_contained = self.confined.startswith(result.stdout) and (
-            was_released or not result.stdout
-        )
-        if result.returncode == 125 and is_contained and "warden: " in result.stderr:
+        is_true = not (result.stdout and "the command was not started" in result.stderr)
+        if result.returncode == 125 and is_contained and is_true and "warden: " in result.stderr:
             return None
         return f"exit {result.returncode}, {result.stdout!r}, {result.stderr!r}"
 

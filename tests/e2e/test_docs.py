@@ -62,8 +62,8 @@ def test_policies(project, page):
     project.write(".env")
     for policy in blocks(page, "yaml"):
         result = project.warden("check", "--policy", project.policy(policy), "--", "true")
-        third_party = re.search(r"plugin (audit-syslog|denials): not installed", result.stderr)
-        assert result.returncode == 0 or third_party, result.stderr
+        elsewhere = re.search(r"plugin (audit-syslog|denials|win-.*): not installed", result.stderr)
+        assert result.returncode == 0 or elsewhere, result.stderr
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))

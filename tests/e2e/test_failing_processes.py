@@ -42,7 +42,7 @@ def test_a_kill_at_any_moment_leaves_nothing_running(box, depth):
         process.wait(PATIENCE)
         wait_for(lambda: not processes_with(marker), "the sandbox to end")
         output, errors = process.communicate(timeout=PATIENCE)
-        assert probe.confined.startswith(output)
+        assert probe.is_contained(output)
         assert process.returncode == (125 if depth else -signal.SIGKILL), errors
     assert box.host(*probe.line, env=CALLER).stdout == probe.confined
     assert box.warden("logs", "--verify").returncode == 0
