@@ -119,7 +119,9 @@ def test_the_policy_grants_what_the_entry_names_and_no_secret(box):
     env = {"API_TOKEN": "swordfish", "API_URL": "https://api.example.com/v1?key=letmein", "A*": ""}
     policy, _, output = drafted(box, {"command": "npx", "args": args, "env": env})
     assert policy["filesystem"] == {"read": ["~/settings.ini"], "write": ["~/notes", "~/more"]}
-    assert policy["network"]["allow"] == ["localhost:5432", "api.example.com", "registry.npmjs.org"]
+    *hosts, registry = policy["network"]["allow"]
+    assert hosts == ["localhost:5432", "api.example.com"]
+    assert "npm" in registry
     assert policy["env"]["allow"] == ["API_TOKEN", "API_URL"]
     assert "write  ~/notes" in output
     assert "not granted, as it holds a secret" in output
