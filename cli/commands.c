@@ -3,12 +3,16 @@
 
 #include "lib/text.h"
 
-#define X(name) extern const struct command name##_command;
-COMMANDS
-#undef X
+extern const struct command run_command, trace_command, init_command, logs_command, check_command,
+    why_command, allow_command, wrap_command, unwrap_command, prove_command, doctor_command,
+    plugins_command, completions_command, version_command, help_command;
 
-#define X(name) &name##_command,
-const struct command *const commands[] = {COMMANDS NULL};
+const struct command *const commands[] = {
+    &run_command,         &trace_command,   &init_command,   &logs_command,
+    &check_command,       &why_command,     &allow_command,  &wrap_command,
+    &unwrap_command,      &prove_command,   &doctor_command, &plugins_command,
+    &completions_command, &version_command, &help_command,   NULL,
+};
 
 const struct command *command_find(const char *name)
 {

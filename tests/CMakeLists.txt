@@ -25,7 +25,7 @@ function(add_test_programs kind)
   endforeach()
 endfunction()
 
-include(windows/Portable.cmake OPTIONAL)
+include(windows/Portable.cmake)
 
 if(WARDEN_FUZZ)
   add_custom_target(fuzzers)
