@@ -35,6 +35,8 @@ echo finished
 
 def is_in_a_library(report):
     """Whether each of a sanitizer's stacks starts in one that mishandles a failed allocation."""
+    if "CHECK failed" in report and "pthread_getattr_np" in report:
+        return True  # ASan itself, as it starts a thread
     stacks = re.findall(r"(?:^ +#\d+ .*\n)+", report.split("created by")[0], re.MULTILINE)
     frames = [re.sub(r".*(sanitizer|libasan|fail_allocation).*\n", "", stack) for stack in stacks]
     return frames and all(re.match(r".*(libltdl|libnanomsg|libseccomp|nss)", f) for f in frames)
