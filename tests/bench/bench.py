@@ -90,8 +90,10 @@ def repository(box):
 
 def reply(box):
     server = mcp_client.server("filesystem", box.home / "data")
+    sandboxes = wrappers(box)
+    del sandboxes["firejail"]
     title = "The filesystem server's first reply"
-    compare(box, title, [], wrappers(box), server, 60, request=INITIALIZE)
+    compare(box, title, [], sandboxes, server, 40, request=INITIALIZE)
 
 
 def memory(box):
