@@ -124,6 +124,8 @@ const char *tree_obstacle(const struct tree *tree, const struct place *place, co
     rest = rest ? rest : path_below(tree->trace->home.real, spelling);
     if (!text_is_utf8(rest ? rest : spelling))
         return "a policy cannot hold a name that is not UTF-8";
+    if (place_holds_home(&tree->trace->home, place->path))
+        return "that would open the whole home";
     bool is_written_file = place->need == NEED_WRITE && !place->is_directory;
     if (is_written_file && place->uses & USE_REMOVE)
         return "that takes a grant of its whole directory";
