@@ -32,6 +32,8 @@ static int compare_entries(const void *left_item, const void *right_item)
 char *draft_climb(const struct draft *draft, const char *path)
 {
     const struct trace *trace = draft->trace;
+    if (!trace->directory)
+        return strdup(path);
     const char *down = path_below(trace->directory, draft->directory);
     const char *rest = path_below(trace->directory, path);
     if (!down || !*down || !rest || path_below(draft->directory, path) ||
