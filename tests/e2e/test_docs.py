@@ -33,7 +33,7 @@ def project(box):
     return box
 
 
-# test_sdk.py builds the guide's sink, and tests/packages runs the README's set-up from a clone.
+# test_sdk.py builds the guide's sink, and packaged.py runs the README's set-up from a clone.
 @pytest.mark.parametrize("page", sorted(set(pages_with("sh")) - {"docs/plugins.md"}))
 def test_commands(project, page):
     scripts = [block for block in blocks(page, "sh") if block.startswith("warden ")]

@@ -1,4 +1,4 @@
-"""The packages, built from a clone outside the checkout and installed in a clean Debian root."""
+"""The packages, built from a clone and installed in a clean Debian root: scripts/test-packages."""
 
 import os
 import platform
