@@ -7,16 +7,15 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <linux/mount.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include "lib/file.h"
 #include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/plan/route.h"
+#include "plugins/fs-bwrap/tree.h"
 #include "plugins/fs-bwrap/view.h"
 
 /* An odd limit on its inodes tells the mask of a directory from any other tmpfs. */
@@ -42,36 +41,6 @@ static int open_at(int root, const char *path)
     return route_open(root, path, O_PATH | O_NOFOLLOW);
 }
 
-static int copy_tree(int fd, unsigned flags)
-{
-    return (int)syscall(SYS_open_tree, fd, "",
-                        OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | flags);
-}
-
-static int restrict_tree(int tree, unsigned attributes)
-{
-    struct mount_attr change = {.attr_set = attributes};
-    return (int)syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
-                        sizeof change);
-}
-
-static int attach(int tree, int target)
-{
-    return (int)syscall(SYS_move_mount, tree, "", target, "",
-                        MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
-}
-
-static int new_tmpfs(const char *mode)
-{
-    cleanup_fd int setup = (int)syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC);
-    if (setup < 0 || syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "mode", mode, 0) < 0 ||
-        syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "nr_inodes", TEXT_OF(MASK_INODES), 0) <
-            0 ||
-        syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-        return -1;
-    return (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, 0);
-}
-
 /* Makes a mount point and its parents. Never in anything but a tmpfs of the guard's own. */
 static int make_point(int tmpfs, const char *path, bool is_directory)
 {
@@ -93,7 +62,7 @@ static bool is_gone(void)
 /* Mounts `cover` on `target`, and on top of it what the step keeps from underneath. */
 static int put_on(int cover, int target, const struct step *step)
 {
-    if (attach(cover, target) < 0)
+    if (tree_attach(cover, target) < 0)
         return -1;
     for (size_t i = 0; i < step->kept.count; i++) {
         const struct view_mount *mount = step->kept.items[i];
@@ -101,9 +70,9 @@ static int put_on(int cover, int target, const struct step *step)
         cleanup_fd int source = open_at(target, below);
         if (source < 0 && is_gone())
             continue;
-        cleanup_fd int tree = source < 0 ? -1 : copy_tree(source, AT_RECURSIVE);
+        cleanup_fd int tree = source < 0 ? -1 : tree_copy(source, "", AT_RECURSIVE);
         cleanup_fd int point = tree < 0 ? -1 : open_at(cover, below);
-        if (point < 0 || attach(tree, point) < 0)
+        if (point < 0 || tree_attach(tree, point) < 0)
             return -1;
     }
     return 0;
@@ -112,13 +81,14 @@ static int put_on(int cover, int target, const struct step *step)
 /* git takes a tracked file that is missing for deleted, but not one that it may not look up. */
 static int hide_directory(int target, const struct step *step)
 {
-    cleanup_fd int mask = new_tmpfs(step->in_work_tree && step->kept.count == 0 ? "444" : "755");
+    cleanup_fd int mask = tree_new_tmpfs(
+        step->in_work_tree && step->kept.count == 0 ? "444" : "755", TEXT_OF(MASK_INODES));
     for (size_t i = 0; mask >= 0 && i < step->kept.count; i++) {
         const struct view_mount *mount = step->kept.items[i];
         if (make_point(mask, mount->path + strlen(step->path), mount->is_directory) < 0)
             return -1;
     }
-    return mask < 0 || restrict_tree(mask, SEALED) < 0 ? -1 : put_on(mask, target, step);
+    return mask < 0 || tree_restrict(mask, SEALED) < 0 ? -1 : put_on(mask, target, step);
 }
 
 /*
@@ -132,14 +102,14 @@ static int hide_file(const struct mounts *mounts, int target)
         errno = is_gone() ? ENODEV : errno;
         return -1;
     }
-    cleanup_fd int mask = copy_tree(device, 0);
-    return mask < 0 || restrict_tree(mask, SEALED) < 0 ? -1 : attach(mask, target);
+    cleanup_fd int mask = tree_copy(device, "", 0);
+    return mask < 0 || tree_restrict(mask, SEALED) < 0 ? -1 : tree_attach(mask, target);
 }
 
 static int protect(int target, const struct step *step)
 {
-    cleanup_fd int tree = copy_tree(target, AT_RECURSIVE);
-    return tree < 0 || restrict_tree(tree, MOUNT_ATTR_RDONLY) < 0 ? -1 : put_on(tree, target, step);
+    cleanup_fd int tree = tree_copy(target, "", AT_RECURSIVE);
+    return tree < 0 || tree_restrict(tree, MOUNT_ATTR_RDONLY) < 0 ? -1 : put_on(tree, target, step);
 }
 
 /* The attic is a tmpfs that lies under an empty one, on a directory that no program needs. */
@@ -147,8 +117,8 @@ static int open_attic(struct mounts *mounts)
 {
     static const struct step nothing_kept;
     cleanup_fd int floor = open_at(mounts->sandbox.root, "/proc/fs");
-    cleanup_fd int attic = floor < 0 ? -1 : new_tmpfs("755");
-    if (attic < 0 || attach(attic, floor) < 0 || hide_directory(attic, &nothing_kept) < 0)
+    cleanup_fd int attic = floor < 0 ? -1 : tree_new_tmpfs("755", TEXT_OF(MASK_INODES));
+    if (attic < 0 || tree_attach(attic, floor) < 0 || hide_directory(attic, &nothing_kept) < 0)
         return -1;
     mounts->attic = steal_fd(&attic);
     return 0;
@@ -168,8 +138,8 @@ static int open_slot(struct mounts *mounts, bool is_directory, int flags)
 /* A tree cannot be copied without those of its mounts that were inherited from the host. */
 static int copy_least(int fd)
 {
-    int tree = copy_tree(fd, 0);
-    return tree < 0 && errno == EINVAL ? copy_tree(fd, AT_RECURSIVE) : tree;
+    int tree = tree_copy(fd, "", 0);
+    return tree < 0 && errno == EINVAL ? tree_copy(fd, "", AT_RECURSIVE) : tree;
 }
 
 /*
@@ -182,7 +152,7 @@ static int pin(struct mounts *mounts, int target, bool is_directory)
     cleanup_fd int point = open_slot(mounts, is_directory, O_PATH);
     cleanup_fd int lower = point < 0 ? -1 : copy_least(target);
     cleanup_fd int upper = lower < 0 ? -1 : copy_least(target);
-    return upper < 0 || attach(lower, point) < 0 ? -1 : attach(upper, lower);
+    return upper < 0 || tree_attach(lower, point) < 0 ? -1 : tree_attach(upper, lower);
 }
 
 /* Fails with ENOENT where there is no regular file, and with EFBIG beyond the limit. */
@@ -225,8 +195,8 @@ static int amend(struct mounts *mounts, int target, const struct step *step, boo
             errno = ENOENT;
         return -1;
     }
-    cleanup_fd int tree = copy_tree(copy, 0);
-    return tree < 0 || restrict_tree(tree, SEALED) < 0 ? -1 : attach(tree, target);
+    cleanup_fd int tree = tree_copy(copy, "", 0);
+    return tree < 0 || tree_restrict(tree, SEALED) < 0 ? -1 : tree_attach(tree, target);
 }
 
 static bool is_needless(const struct step *step, const struct stat *file, const struct statfs *disk)

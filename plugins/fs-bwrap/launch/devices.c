@@ -1,9 +1,9 @@
 #include "plugins/fs-bwrap/launch/devices.h"
 
-#include <fcntl.h>
-#include <linux/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+
+#include "plugins/fs-bwrap/tree.h"
 
 static const char *const nodes[DEVICE_COUNT] = {
     "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty",
@@ -21,12 +21,9 @@ static const struct {
 /* A read-only device can still be written. Its owner and mode cannot, not by root either. */
 int devices_copy(int trees[DEVICE_COUNT])
 {
-    struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
     for (size_t i = 0; i < DEVICE_COUNT; i++) {
-        trees[i] =
-            (int)syscall(SYS_open_tree, AT_FDCWD, nodes[i], OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
-        if (trees[i] < 0 ||
-            syscall(SYS_mount_setattr, trees[i], "", AT_EMPTY_PATH, &change, sizeof change) < 0)
+        trees[i] = tree_copy(AT_FDCWD, nodes[i], 0);
+        if (trees[i] < 0 || tree_restrict(trees[i], MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID) < 0)
             return -1;
     }
     return 0;

@@ -1,7 +1,6 @@
 #include "plugins/fs-bwrap/launch/fittings.h"
 
 #include <fcntl.h>
-#include <linux/mount.h>
 #include <sched.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
@@ -9,6 +8,7 @@
 #include "lib/path.h"
 #include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/plan/route.h"
+#include "plugins/fs-bwrap/tree.h"
 
 /* These tell of the host, whatever the namespace. Only root can read those after the first. */
 static const char *const telltales[] = {
@@ -16,10 +16,11 @@ static const char *const telltales[] = {
     "/proc/pagetypeinfo", "/proc/kpageflags", "/proc/kpagecount", "/proc/kpagecgroup",
 };
 
-static int restrict_mount(int directory, const char *path, unsigned flags, uint64_t attributes)
+/* Makes one mount read-only, and leaves those below it alone. */
+static int seal(const char *path)
 {
-    struct mount_attr change = {.attr_set = attributes};
-    return (int)syscall(SYS_mount_setattr, directory, path, flags, &change, sizeof change);
+    struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY};
+    return (int)syscall(SYS_mount_setattr, AT_FDCWD, path, 0, &change, sizeof change);
 }
 
 /* Whether all that lies in /etc can be made ready before bubblewrap has finished. */
@@ -34,33 +35,23 @@ static bool can_stage_etc(const struct view *view)
     return true;
 }
 
-static int new_tmpfs(void)
-{
-    cleanup_fd int setup = (int)syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC);
-    if (setup < 0 || syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, "mode", "755", 0) < 0 ||
-        syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-        return -1;
-    return (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
-}
-
 /* A mount can be copied only from a namespace that one owns, so the child makes itself one. */
 static int copy_trees(struct errand *errand)
 {
     struct fittings *fittings = errand->subject;
     if (setns(fittings->user_ns, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0 ||
         devices_copy(fittings->devices) < 0 ||
-        (can_stage_etc(fittings->view) && (fittings->etc = new_tmpfs()) < 0))
+        (can_stage_etc(fittings->view) && (fittings->etc = tree_new_tmpfs("755", NULL)) < 0))
         return -1;
     for (size_t i = 0; i < fittings->view->steps.count; i++) {
         const struct view_mount *step = fittings->view->steps.items[i];
         if (!step->is_fitting || step->form != FORM_BIND)
             continue;
-        int tree = (int)syscall(SYS_open_tree, AT_FDCWD, step->source,
-                                OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+        int tree = tree_copy(AT_FDCWD, step->source, AT_RECURSIVE);
         fittings->trees[i] = tree;
-        uint64_t attributes =
+        unsigned attributes =
             MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | (step->writable ? 0 : MOUNT_ATTR_RDONLY);
-        if (tree < 0 || restrict_mount(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, attributes) < 0)
+        if (tree < 0 || tree_restrict(tree, attributes) < 0)
             return -1;
     }
     return 0;
@@ -137,17 +128,14 @@ int fittings_gather(struct fittings *fittings, const struct view *view, int user
 static int attach_tree(int tree, const char *path)
 {
     cleanup_fd int place = route_open(AT_FDCWD, path, O_PATH);
-    return place < 0 ? -1
-                     : (int)syscall(SYS_move_mount, tree, "", place, "",
-                                    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+    return place < 0 ? -1 : tree_attach(tree, place);
 }
 
 static int attach_etc(int etc)
 {
     if (etc < 0)
         return 0;
-    if ((mkdir("/etc", 0755) < 0 && errno != EEXIST) ||
-        restrict_mount(etc, "", AT_EMPTY_PATH, MOUNT_ATTR_RDONLY) < 0)
+    if ((mkdir("/etc", 0755) < 0 && errno != EEXIST) || tree_restrict(etc, MOUNT_ATTR_RDONLY) < 0)
         return -1;
     return attach_tree(etc, "/etc");
 }
@@ -162,11 +150,11 @@ static int attach_and_seal(struct errand *errand)
         const struct view_mount *step = fittings->view->steps.items[i];
         bool is_sealed = step->form == FORM_DEV || (step->form == FORM_TMPFS && !step->writable);
         if ((fittings->trees[i] >= 0 && attach_tree(fittings->trees[i], step->path) < 0) ||
-            (is_sealed && restrict_mount(AT_FDCWD, step->path, 0, MOUNT_ATTR_RDONLY) < 0))
+            (is_sealed && seal(step->path) < 0))
             return -1;
     }
     /* Root owns /proc/sys, and needs no capability to write there. */
-    if (fittings->for_root && restrict_mount(AT_FDCWD, "/proc", 0, MOUNT_ATTR_RDONLY) < 0)
+    if (fittings->for_root && seal("/proc") < 0)
         return -1;
     for (size_t i = 0; i < (fittings->for_root ? COUNT(telltales) : 1); i++)
         if (syscall(SYS_mount, "/dev/null", telltales[i], NULL, MS_BIND, NULL) < 0 &&
@@ -175,7 +163,7 @@ static int attach_and_seal(struct errand *errand)
     /* A disk that the host mounts later would otherwise appear, writable, inside a read grant. */
     if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return -1;
-    return restrict_mount(AT_FDCWD, "/", 0, MOUNT_ATTR_RDONLY);
+    return seal("/");
 }
 
 /* Whatever happened to the paths meanwhile, each mount must be the file that was checked. */

@@ -1,0 +1,39 @@
+#include "plugins/fs-bwrap/tree.h"
+
+#include <sys/syscall.h>
+
+#include "lib/cleanup.h"
+
+int tree_copy(int directory, const char *path, unsigned flags)
+{
+    return (int)syscall(SYS_open_tree, directory, path,
+                        OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | flags);
+}
+
+static int configure(int setup, const char *key, const char *value)
+{
+    return value ? (int)syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, key, value, 0) : 0;
+}
+
+int tree_new_tmpfs(const char *mode, const char *inodes)
+{
+    cleanup_fd int setup = (int)syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC);
+    if (setup < 0 || configure(setup, "mode", mode) < 0 ||
+        configure(setup, "nr_inodes", inodes) < 0 ||
+        syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
+}
+
+int tree_restrict(int tree, unsigned attributes)
+{
+    struct mount_attr change = {.attr_set = attributes};
+    return (int)syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
+                        sizeof change);
+}
+
+int tree_attach(int tree, int target)
+{
+    return (int)syscall(SYS_move_mount, tree, "", target, "",
+                        MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}

@@ -1,0 +1,17 @@
+/* The kernel's calls on trees of mounts, for a child that owns a mount namespace. They set errno.
+ */
+#ifndef FS_BWRAP_TREE_H
+#define FS_BWRAP_TREE_H
+
+#include <fcntl.h>
+#include <linux/mount.h>
+
+/* A copy that is attached nowhere. An empty `path` means the descriptor's own file. */
+int tree_copy(int directory, const char *path, unsigned flags);
+/* An empty tmpfs that is attached nowhere. `inodes` may be NULL. */
+int tree_new_tmpfs(const char *mode, const char *inodes);
+/* Sets MOUNT_ATTR_* on every mount of the tree. */
+int tree_restrict(int tree, unsigned attributes);
+int tree_attach(int tree, int target);
+
+#endif
