@@ -38,6 +38,8 @@ def clone(work):
 
 def inside(root, *shared):
     """The words that enter the root. A chroot would not do: it forbids user namespaces."""
+    for path in shared:  # bubblewrap would close the parents to other users
+        (root / path.relative_to("/")).mkdir(parents=True, exist_ok=True)
     words = ["bwrap", "--bind", root, "/", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"]
     return [*words, *(word for path in shared for word in ("--bind", path, path))]
 
