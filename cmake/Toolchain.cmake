@@ -23,8 +23,10 @@ add_compile_definitions(WARDEN_VERSION="${PROJECT_VERSION}" _FILE_OFFSET_BITS=64
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla -Wundef
                     -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
                     -Wno-missing-field-initializers -fstack-protector-strong
-                    -ffunction-sections -fdata-sections
-                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+                    -ffunction-sections -fdata-sections)
+if(NOT WARDEN_COVERAGE) # gcov has to find the sources
+  add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+endif()
 if(WARDEN_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -61,7 +63,7 @@ if(WARDEN_FUZZ)
   list(APPEND instrumentation -fsanitize=fuzzer-no-link)
 endif()
 if(WARDEN_COVERAGE)
-  list(APPEND instrumentation --coverage -fprofile-update=atomic -fprofile-abs-path)
+  list(APPEND instrumentation --coverage -fprofile-update=atomic)
 endif()
 target_compile_options(warden-instrumented INTERFACE ${instrumentation})
 target_link_options(warden-instrumented INTERFACE ${instrumentation})
