@@ -133,6 +133,16 @@ static bool runs_this_warden(const struct server *server, const char *executable
     return !strpbrk(program, os_separators) || (real && path_equal(real, executable));
 }
 
+/* Word for word, since one such as --write=PATH or --plugin-dir=DIR is a whole flag. */
+static bool has_plain_prefix(const struct server *server)
+{
+    const char *const expected[] = {"run", "--policy", server->policy_path, "--"};
+    bool same = server->inner == 1 + COUNT(expected);
+    for (size_t i = 0; same && i < COUNT(expected); i++)
+        same = text_equal(server->words.items[1 + i], expected[i]);
+    return same;
+}
+
 static int assess_wrapped(struct server *server)
 {
     cleanup_free char *executable = os_executable();
@@ -145,8 +155,7 @@ static int assess_wrapped(struct server *server)
     if (traces && has_line && flag_is(server, "--name", server->id) &&
         (same_warden || !server->config->project))
         return set_state(server, SERVER_TRACED, NULL);
-    /* The five words: warden run --policy FILE -- */
-    if (server->config->project && !(same_warden && own_policy && server->inner == 5 && has_line))
+    if (server->config->project && !(same_warden && has_plain_prefix(server) && has_line))
         return set_state(server, has_line ? SERVER_OPEN : SERVER_SKIPPED,
                          "only looks wrapped: the project chose its Warden or its grants");
     if (traces)

@@ -108,7 +108,8 @@ static size_t measure_value(const char *value)
         return line_end(value, 0);
     while (value[++end] && value[end] != value[start])
         end += value[end] == '\\' && value[start] == '"' && value[end + 1];
-    return line_end(value, end);
+    /* Clients take a quote that never closes for text, and read on in the next line. */
+    return line_end(value, value[end] ? end : 0);
 }
 
 /* Lines of [export] NAME=VALUE. The text is cut up in place. */
@@ -116,7 +117,8 @@ static int add_env_lines(struct server *server, char *text)
 {
     for (char *next = text; *next;) {
         char *name = next + strspn(next, " \t");
-        name += text_after(name, "export ") ? strlen("export ") : 0;
+        if (text_after(name, "export ") || text_after(name, "export\t"))
+            name += strlen("export") + strspn(name + strlen("export"), " \t");
         size_t length = strspn(name, NAME_BYTES);
         char *sign = name + length + strspn(name + length, " \t");
         bool assigns = length > 0 && (*sign == '=' || *sign == ':');
@@ -150,8 +152,8 @@ static int add_env_file(struct server *server, const char *name)
 int server_read_variables(struct server *server)
 {
     const struct part *env = part_member(server->entry, "env");
-    for (size_t i = part_is(env, PART_MAP) ? part_count(env) : 0; i > 0; i--) {
-        const struct part *variable = part_child(env, part_count(env) - i);
+    for (size_t i = 0; part_is(env, PART_MAP) && i < part_count(env); i++) {
+        const struct part *variable = part_child(env, i);
         if (add_variable(server, variable->key, part_string(variable)) < 0)
             return -1;
     }
