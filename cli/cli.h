@@ -93,7 +93,7 @@ int grant_add_flags(const struct arguments *arguments, struct policy *policy,
 /* Reads --policy, if it is given, and adds those flags. Any failure shows in the report. */
 void grant_read_policy(const struct arguments *arguments, struct policy *policy,
                        struct report *report);
-/* Whether the grant would make the whole home writable, which is never suggested. */
+/* Whether the grant would make the whole home writable, which Warden does not advise. */
 bool grant_opens_home(const char *key, const char *value);
 /* Appends "warden allow --policy P --read X", or without a policy "--read X", safely quoted. */
 void grant_suggest(struct buffer *out, const char *policy_path, const char *key, const char *value);

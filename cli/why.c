@@ -15,9 +15,12 @@ static void add_verdict(struct buffer *out, const struct answer *verdict, const 
     buffer_char(out, '\n');
     if (answer_allows(verdict) || !event->grant_key || !event->grant_value)
         return;
-    buffer_text(out, event->flags & WARDEN_EVENT_SECRET
-                         ? "  it holds a secret; if the server must have it: "
-                         : "  to allow it: ");
+    if (event->flags & WARDEN_EVENT_SECRET)
+        buffer_text(out, "  it holds a secret; if the server must have it: ");
+    else if (grant_opens_home(event->grant_key, event->grant_value))
+        buffer_text(out, "  that opens your whole home; if the server must have it: ");
+    else
+        buffer_text(out, "  to allow it: ");
     grant_suggest(out, policy_path, event->grant_key, event->grant_value);
     buffer_char(out, '\n');
 }

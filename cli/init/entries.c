@@ -79,7 +79,7 @@ static int add_refusals(struct list *entries, const struct trace *trace)
         if (!was_opened_later(trace, refusal) &&
             entry_add(entries, refusal->kind->key, refusal->secret ? ENTRY_SECRET : ENTRY_LEFT_OUT,
                       refusal->value, "refused in the trace%s",
-                      refusal->grantable ? "" : "; no grant opens it") < 0)
+                      refusal->grantable ? "" : "; no grant is suggested") < 0)
             return -1;
     }
     return 0;

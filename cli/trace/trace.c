@@ -254,13 +254,15 @@ static int add_denial(struct trace *trace, const struct log_record *record)
     struct refusal refusal = {.kind = grant_kind_of_key(log_record_text(record, "grant_key")),
                               .reason = record->reason,
                               .secret = log_record_flag(record, "secret")};
-    refusal.grantable = refusal.kind && *log_record_text(record, "grant_value");
+    const char *grant = log_record_text(record, "grant_value");
+    bool opens_home =
+        says(record, "grant_key", "filesystem.write") && place_holds_home(&trace->home, grant);
+    refusal.grantable = refusal.kind && *grant && !opens_home;
     if (!refusal.kind)
         refusal.kind = grant_kind_of_key(says(record, "type", "network")   ? "network.allow"
                                          : says(record, "action", "write") ? "filesystem.write"
                                                                            : "filesystem.read");
-    cleanup_free char *value =
-        restore_bytes(log_record_text(record, refusal.grantable ? "grant_value" : "resource"));
+    cleanup_free char *value = restore_bytes(refusal.grantable ? grant : record->resource);
     if (!value)
         return -1;
     refusal.value = value;

@@ -104,6 +104,9 @@ def test_the_whole_home_is_never_suggested(box):
     assert "warden: blocked write" in failed.stderr
     assert "your whole home" in summary
     assert "warden allow" not in failed.stderr + summary
+    assert "your whole home" in box.warden("why", "--policy=policy.yaml", "--write=~/state").stdout
+    traced = box.warden("trace", "--", "touch", box.path("~/state")).stderr
+    assert "write ~/state" in traced and "--write" not in traced
 
 
 def test_a_timeout_asks_first(box):
