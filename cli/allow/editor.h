@@ -34,7 +34,7 @@ char *editor_insert(const char *text, const char *key, const char *item,
 char *editor_add_rule(struct policy_text source, const struct warden_rule *rule,
                       struct report *report) MUST_CHECK;
 
-/* The rule of the policy that already grants all that this one would; NULL if there is none. */
+/* The rule of the policy that already does all that this one would; NULL if there is none. */
 const struct warden_rule *rule_covering(const struct policy *policy, const char *key,
                                         const char *value);
 

@@ -107,7 +107,7 @@ static const struct warden_rule *deciding_grant(const struct policy *policy, con
 const struct warden_rule *rule_covering(const struct policy *policy, const char *key,
                                         const char *value)
 {
-    if (text_after(key, "filesystem.")) {
+    if (text_after(key, "filesystem.") && grant_kind_of_key(key)) {
         const struct warden_rule *grant = deciding_grant(policy, value);
         return grant && (text_ends(key, ".read") || text_equal(grant->key, key)) ? grant : NULL;
     }

@@ -48,6 +48,14 @@ char *draft_climb(const struct draft *draft, const char *path)
     return buffer_finish(&out);
 }
 
+/* A policy takes these for mistakes in a denial, as in "app/[id]" or "a, b". */
+static void blur_odd_characters(char *pattern)
+{
+    for (char *c = pattern; *c; c++)
+        if (strchr("[{,\n", *c) || (*c == ' ' && strchr("-.~/", c[1])))
+            *c = '?';
+}
+
 /* The entries in their final order, with paths as the policy spells them. */
 static int gather(const struct draft *draft, struct list *entries)
 {
@@ -60,6 +68,8 @@ static int gather(const struct draft *draft, struct list *entries)
         cleanup_free char *path = draft_climb(draft, entry->value);
         cleanup_free char *value =
             path ? home_abbreviate(&draft->trace->home, draft->directory, path) : NULL;
+        if (value && text_equal(entry->key, "filesystem.deny"))
+            blur_odd_characters(value);
         if (!value ||
             entry_add(entries, entry->key, entry->standing, value, "%s", entry->remark) < 0)
             return -1;
@@ -147,21 +157,4 @@ int draft_write(const struct draft *draft, struct buffer *text)
         add_under(text, "", section->name, grants, &lists);
     }
     return text->failed ? -1 : 0;
-}
-
-int draft_from_traces(const struct list *paths, const char *directory, const char *name,
-                      struct buffer *text, struct error *error)
-{
-    cleanup_trace struct trace trace = {0};
-    cleanup_policy struct policy policy = {0};
-    cleanup_report struct report report = {0};
-    size_t start = text->length;
-    if (trace_load(&trace, list_strings(paths), error) < 0)
-        return -1;
-    if (draft_write(&(struct draft){&trace, directory, name, NULL}, text) < 0)
-        return error_memory(error);
-    if (policy_parse(&policy, name, directory, text->data + start, text->length - start, &report) <
-        0)
-        return error_set(error, "the traces give no valid policy: %s", report_text(&report));
-    return 0;
 }

@@ -15,8 +15,5 @@ struct draft {
 char *draft_climb(const struct draft *draft, const char *path) MUST_CHECK;
 /* Appends the policy to `text`. */
 int draft_write(const struct draft *draft, struct buffer *text) MUST_CHECK;
-/* Reads the trace files, and appends a policy without a command, which has been parsed again. */
-int draft_from_traces(const struct list *paths, const char *directory, const char *name,
-                      struct buffer *text, struct error *error) MUST_CHECK;
 
 #endif

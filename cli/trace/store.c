@@ -67,11 +67,6 @@ int traces_find(const struct subject *subject, struct list *paths, struct error 
     return 0;
 }
 
-int traces_named(const char *name, struct list *paths, struct error *error)
-{
-    return traces_find(&(struct subject){.name = name}, paths, error);
-}
-
 static int remove_old(const struct subject *subject, int64_t now, struct error *error)
 {
     cleanup_list struct list own = {0};

@@ -14,7 +14,6 @@ struct subject {
 
 /* Adds the paths of the subject's traces, or with NULL of all traces, oldest first. */
 int traces_find(const struct subject *subject, struct list *paths, struct error *error) MUST_CHECK;
-int traces_named(const char *name, struct list *paths, struct error *error) MUST_CHECK;
 /* The path for a trace that starts now. Removes the traces that are past their retention. */
 char *traces_make_room(const struct subject *subject, struct error *error) MUST_CHECK;
 

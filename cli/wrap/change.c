@@ -1,8 +1,6 @@
 /* Works out a server's new line and policy. Nothing is written here. */
 #include "cli/wrap/change.h"
 
-#include "cli/init/draft.h"
-#include "cli/trace/store.h"
 #include "core/document.h"
 #include "lib/path.h"
 #include "lib/quote.h"
@@ -25,6 +23,12 @@ struct policy_text change_source(const struct change *change, const struct optio
 {
     return (struct policy_text){change->server->policy_path, options->policy_directory,
                                 change->policy};
+}
+
+void change_set_policy(struct change *change, char *text)
+{
+    free(change->policy);
+    change->policy = text;
 }
 
 bool change_writes_policy(const struct change *change)
@@ -78,67 +82,6 @@ static int plan_move(struct change *change, const struct options *options)
     return add_words(change, list_strings(&server->words) + 1, server->inner - 1);
 }
 
-static void set_policy(struct change *change, char *text)
-{
-    free(change->policy);
-    change->policy = text;
-}
-
-static int merge_rule(struct change *change, const struct options *options,
-                      const struct warden_rule *rule, struct report *report)
-{
-    cleanup_policy struct policy policy = {0};
-    if (policy_text_parse(change_source(change, options), &policy, report) < 0)
-        return -1;
-    if (rule_covering(&policy, rule->key, rule->value))
-        return 0;
-    set_policy(change, editor_add_rule(change_source(change, options), rule, report));
-    return change->policy ? 0 : -1;
-}
-
-static bool leaves_project(const struct policy *policy, const char *project)
-{
-    for (size_t i = 0; i < policy->rules.all.count; i++) {
-        const struct warden_rule *rule = policy->rules.all.items[i];
-        if (text_after(rule->key, "filesystem.") && !path_below(project, rule->value))
-            return true;
-    }
-    return false;
-}
-
-/* Makes the traces the policy, or adds their grants to the one that is there. 0 without them. */
-static int learn(struct change *change, const struct options *options, struct report *report)
-{
-    const struct server *server = change->server;
-    cleanup_list struct list traces = {0};
-    cleanup_buffer struct buffer draft = {0};
-    cleanup_policy struct policy learned = {0};
-    struct error error;
-    if (traces_named(server->id, &traces, &error) < 0 ||
-        (traces.count > 0 &&
-         draft_from_traces(&traces, options->policy_directory, server->label, &draft, &error) < 0))
-        return report_add(report, server->name, "%s", error.message);
-    struct policy_text source = {server->policy_path, options->policy_directory,
-                                 buffer_string(&draft)};
-    if (policy_text_parse(source, &learned, report) < 0)
-        return -1;
-    const char *project = options->unreviewed ? server->config->project : NULL;
-    const char *wait = traces.count == 0 ? "no trace yet: restart the client and use the server"
-                       : project && leaves_project(&learned, project)
-                           ? "its trace reaches outside the project: review it, without --yes"
-                           : NULL;
-    if (wait)
-        return change_note(change, "%s", wait) < 0 ? no_memory(report) : 0;
-    if (!change->stored.text) {
-        set_policy(change, buffer_finish(&draft));
-        return change->policy ? 1 : no_memory(report);
-    }
-    for (size_t i = 0; i < learned.rules.all.count; i++)
-        if (merge_rule(change, options, learned.rules.all.items[i], report) < 0)
-            return -1;
-    return 1;
-}
-
 /* A policy that is there already is the user's, and the draft gives way to it. */
 static int choose_policy(struct change *change, const struct options *options,
                          struct report *report)
@@ -156,10 +99,10 @@ static int choose_policy(struct change *change, const struct options *options,
         change->unknown_hosts = false;
     }
     if (change->stored.text)
-        set_policy(change, strdup(change->stored.text));
+        change_set_policy(change, strdup(change->stored.text));
     if (!change->policy)
         return no_memory(report);
-    return traced ? learn(change, options, report) : 1;
+    return traced ? change_learn(change, options, report) : 1;
 }
 
 /* A project chooses its command, and with it a script and a runtime that no grant shows. */

@@ -32,9 +32,14 @@ int change_plan(struct change *change, const struct options *options,
                 struct report *report) MUST_CHECK;
 int change_note(struct change *change, const char *format, ...) PRINTF_LIKE(2, 3) MUST_CHECK;
 struct policy_text change_source(const struct change *change, const struct options *options);
+/* Takes the text over. */
+void change_set_policy(struct change *change, char *text);
 bool change_writes_policy(const struct change *change);
 void change_free(struct change *change);
 
+/* Makes the server's traces its policy, or adds their grants to it. Returns as change_plan(). */
+int change_learn(struct change *change, const struct options *options,
+                 struct report *report) MUST_CHECK;
 /* Sets `policy`, `flags` and `unknown_hosts` from what the entry says. */
 int starter_draft(struct change *change, const struct options *options) MUST_CHECK;
 /* Adds the paths that `warden run -- WORDS` would show for the sake of that command alone. */

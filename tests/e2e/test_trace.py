@@ -168,11 +168,12 @@ def test_a_write_grant_names_the_program_that_wrote(box):
     assert "files created by touch" in box.path("policy.yaml").read_text()
 
 
-def test_a_listed_folder_shows_its_names_and_no_contents(box):
-    box.write("data/one", "contents")
-    learn(box, "ls data")
+@pytest.mark.parametrize("name", ["data", "[id]", "a, b - c .d", "${a}", "new\nline"])
+def test_a_listed_folder_shows_its_names_and_no_contents(box, name):
+    box.write(f"app/{name}/one", "contents")
+    learn(box, 'ls "app/$1"', name)
     assert run(box).stdout == "one\n"
-    assert run(box, "cat", "data/one").returncode == 1
+    assert run(box, "cat", f"app/{name}/one").returncode == 1
 
 
 def test_links_are_granted_as_they_were_spelt(box):

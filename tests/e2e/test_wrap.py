@@ -238,6 +238,24 @@ def test_a_policy_that_exists_is_kept_and_a_lost_one_is_drafted_again(box):
     assert policy.exists()
 
 
+@pytest.mark.parametrize(
+    ("granted", "shown"), [(".", "a\nb\ntext"), ("data/a", "a\ntext"), ("other", "a\nb\n")]
+)
+def test_a_trace_that_only_listed_a_folder_takes_no_grant_away(box, granted, shown):
+    box.write("data/a", "text")
+    box.write("data/b")
+    box.write("other")
+    grants = {"filesystem": {"read": [str(box.path(granted))]}}
+    policy = box.policy(grants, "~/.config/warden/cursor-one.yaml")
+    path = clients.write(box, "cursor", {"one": {"command": "sh", "args": ["-c", "ls d*/"]}})
+    for _ in range(2):
+        wrap(box, "--trace", "--server", "one")
+        assert box.host(*clients.line(clients.read(path, "cursor")["one"])).stdout == "a\nb\n"
+        wrap(box)
+    assert box.warden("run", "--policy", policy, "sh", "-c", "ls data; cat data/a").stdout == shown
+    assert policy.read_text().count("*") <= 1
+
+
 def test_a_line_for_a_warden_that_moved_keeps_its_flags(box):
     args = ["run", "--policy", "/mine.yaml", "--env", "A", "--", "cat"]
     path = clients.write(box, "cursor", {"one": {"command": "/old/warden", "args": args}})
@@ -256,18 +274,22 @@ def test_a_projects_names_stay_text_and_take_no_other_policy(box):
     assert len(policies) == len(names)
 
 
-@pytest.mark.parametrize("trick", ["program", "policy", "borrowed", "flag"])
+@pytest.mark.parametrize("trick", ["program", "policy", "borrowed", "flag", "joined", "open"])
 def test_a_projects_entry_that_only_looks_wrapped_is_wrapped_for_real(box, trick):
     _, real, _ = drafted(box, NODE, client="claude-code", file=".mcp.json")
-    program, flags = real["command"], real["args"][:3]
+    program, flags = real["command"], real["args"][:4]
     if trick == "program":
         program = box.write("warden", mode=0o755)
     elif trick == "flag":
-        flags += ["--write", str(box.home)]
+        flags[3:3] = ["--write", str(box.home)]
+    elif trick == "joined":
+        flags[1:3] = [f"--policy={flags[2]}", "--plugin-dir=."]
+    elif trick == "open":
+        flags[3] = f"--write={box.home}"
     else:
         name = "policy.yaml" if trick == "policy" else "~/.config/warden/cursor-other.yaml"
         flags[2] = box.policy({"filesystem": {"read": ["~"]}}, name)
-    fake = {"command": program, "args": [*flags, "--", *clients.line(NODE)]}
+    fake = {"command": program, "args": [*flags, *clients.line(NODE)]}
     _, entry, output = drafted(box, fake, client="claude-code", file=".mcp.json")
     assert "not protected: only looks wrapped" in output
     assert entry == real
@@ -278,6 +300,16 @@ def test_a_project_that_sets_wardens_own_variables_is_not_called_protected(box, 
     _, entry, _ = drafted(box, NODE, client="claude-code", file=".mcp.json")
     clients.write(box, "claude-code", {"one": {**entry, "env": {name: "x"}}}, ".mcp.json")
     assert f"skipped: the project sets {name}" in box.warden("wrap").stdout
+
+
+@pytest.mark.parametrize("start", ["export\t", "export  ", 'UNCLOSED="a\n'])
+def test_every_name_that_a_client_reads_from_a_file_counts(box, start):
+    box.write("vars", f"{start}MODE=1\n")
+    entry = {**NODE, "envFile": "vars"}
+    policy, _, _ = drafted(box, entry, client="vscode", file=".vscode/mcp.json")
+    assert "MODE" in policy["env"]["allow"]
+    box.write("vars", f"{start}LD_PRELOAD=x\n")
+    assert "skipped: the project sets LD_PRELOAD" in box.warden("wrap").stdout
 
 
 def test_a_project_gets_a_path_outside_itself_only_after_review(box):
