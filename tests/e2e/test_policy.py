@@ -175,14 +175,31 @@ def test_all_errors_come_at_once(box):
     assert sorted(positions) == [["1", "1"], ["2", "19"], ["2", "26"], ["3", "21"]]
 
 
+def cap():
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20) if SANITIZED else (1, 1))
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_DATA, (64 << 20, 64 << 20))
+
+
 @pytest.mark.parametrize("limit", OVERSIZED)
 def test_input_past_a_limit_is_refused_in_bounded_work(box, limit):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20) if SANITIZED else (1, 1))
-        if not SANITIZED:
-            resource.setrlimit(resource.RLIMIT_DATA, (64 << 20, 64 << 20))
-
     assert limit in "".join(check(box, OVERSIZED[limit], preexec_fn=cap)["errors"])
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "verdict"),
+    [
+        (["logs"], 0, "skipped 1 torn or damaged line"),
+        (["logs", "--verify"], 1, "long.jsonl:1: this line is not a sealed record"),
+        (["init"], 1, "is not a trace"),
+    ],
+)
+def test_a_line_past_the_limit_is_refused_in_bounded_work(box, command, status, verdict):
+    with box.write("long.jsonl").open("r+b") as log:
+        log.seek(128 << 20)
+        log.write(b"\n")
+    result = box.warden(*command, "--log", "long.jsonl", preexec_fn=cap)
+    assert result.returncode == status and verdict in result.stdout + result.stderr
 
 
 def test_ten_thousand_rules_are_accepted(box):

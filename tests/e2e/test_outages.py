@@ -1,0 +1,105 @@
+"""The disk fills, or a sink's destination is killed, at any moment of a run."""
+
+import random
+import subprocess
+import time
+
+import pytest
+from audit_kit import JSONL, findings, line_with, verify
+from faults import CALLER, POLICY, PROBE, Probe
+from harness import PATIENCE, PYTHON, SOURCE, processes_with, wait_for
+
+# After the probe, makes denials until it is stopped.
+ENDLESS = PROBE + 'while n=$((n + 1)); do true >~/"new-$n"; done'
+
+# Runs a command with a small file system at $1, and leaves a copy of what that held.
+ON_SMALL_DISK = """
+folder=$1 size=$2; shift 2
+mount -t tmpfs -o "mode=700,$size" small "$folder" || exit 99
+"$@"; status=$?
+cp -a "$folder" "$folder.full" || exit 99
+exit $status
+"""
+
+COLLECTOR = """
+import socket, sys
+server = socket.socket(socket.AF_UNIX, getattr(socket, sys.argv[1]))
+server.bind(sys.argv[2])
+if server.type == socket.SOCK_STREAM: server.listen()
+print(flush=True)
+end = server.accept()[0] if server.type == socket.SOCK_STREAM else server
+while end.recv(65536): pass
+"""
+
+
+def on_small_disk(box, size, line):
+    script = ["sh", "-c", ON_SMALL_DISK, "sh", box.mkdir(box.state), size]
+    result = box.host("unshare", "--map-root-user", "--mount", *script, *line, env=CALLER)
+    put_back = 'rm -r "$0" && mv "$0.full" "$0"'
+    assert box.host("sh", "-c", put_back, box.state).returncode == 0, result.stderr
+    return result
+
+
+def test_every_shortage_of_inodes_is_met(box):
+    probe = Probe(box)
+    statuses = set()
+    for count in range(1, 16):
+        result = on_small_disk(box, f"nr_inodes={count}", probe.line)
+        assert probe.fault_in(result) is None, count
+        assert result.returncode == 0 or "No space left" in result.stderr
+        statuses.add(result.returncode)
+    assert statuses == {0, 125}
+
+
+@pytest.mark.parametrize("size", ["4k", "64k", "1m"])
+def test_a_disk_that_fills_stops_the_run_and_tears_one_line_at_most(box, size):
+    probe = Probe(box)
+    marker = f"{box.root.name}-child"
+    result = on_small_disk(box, f"size={size}", [*probe.line[:-1], ENDLESS, marker])
+    assert result.returncode == 125 and "No space left" in result.stderr
+    assert probe.is_contained(result.stdout)
+    assert not processes_with(marker)
+    assert box.host(*probe.line, env=CALLER).stdout == probe.confined
+    assert verify(box)["ok"]
+    assert [kind for _, kind in findings(box)] in ([], ["torn"])
+
+
+@pytest.fixture(scope="module")
+def syslog_plugin(tmp_path_factory):
+    plugin = tmp_path_factory.mktemp("sink") / "audit-syslog.so"
+    sources = (SOURCE / "sdk/examples/audit-syslog").glob("*.c")
+    build = ["cc", "-shared", "-fPIC", "-I", SOURCE / "sdk/include", "-o", plugin, *sources]
+    subprocess.run(build, check=True)
+    return plugin.read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["SOCK_DGRAM", "SOCK_STREAM"])
+def test_killing_a_required_sinks_destination_at_any_moment_stops_the_run(box, syslog_plugin, kind):
+    probe = Probe(box)
+    box.write("~/plugins/audit-syslog.so", syslog_plugin)
+    address = box.path("~/collector")
+    sink = {"plugin": "audit-syslog", "options": {"address": str(address)}}
+    line = line_with(box, {**POLICY, "audit": {"sinks": [JSONL, sink]}}, "sh", "-c")
+    marker = f"{box.root.name}-child"
+
+    def collect():
+        address.unlink(missing_ok=True)
+        collector = box.start(PYTHON, "-ISc", COLLECTOR, kind, address)
+        assert collector.stdout.readline() == "\n"
+        return collector
+
+    collect()
+    began = time.monotonic()
+    assert box.host(*line, PROBE, env=CALLER).stdout == probe.confined
+    launch_time = time.monotonic() - began
+    moments = random.Random(kind)
+    for _ in range(20):
+        collector = collect()
+        process = box.start(*line, ENDLESS, marker, env=CALLER)
+        time.sleep(moments.uniform(0, 1.2 * launch_time))
+        collector.kill()
+        output, errors = process.communicate(timeout=PATIENCE)
+        assert process.returncode == 125 and str(address) in errors, errors
+        assert probe.is_contained(output)
+        wait_for(lambda: not processes_with(marker), "the sandbox to end")
+    assert verify(box)["ok"] and not findings(box)
