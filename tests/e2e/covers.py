@@ -1,7 +1,8 @@
 """Probes what a real sandbox can do to files, for the tests of secrets and protections."""
 
+import errno
+import functools
 import json
-import os
 import signal
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,15 +29,16 @@ for line in sys.stdin:
     except OSError as error: answer = errno.errorcode[error.errno]
     print(json.dumps(answer), flush=True)
 """
+AGENT_LINE = [PYTHON, "-ISc", AGENT]
+ERRORS = set(errno.errorcode.values())
 
 
-class Inside:
-    """A running sandbox that does as it is told."""
+class Agent:
+    """A process that does as it is told."""
 
-    def __init__(self, box, policy, **options):
+    def __init__(self, box, line, **options):
         self.box = box
-        self.process = box.start(*box.run_line(policy, PYTHON, "-ISc", AGENT), **options)
-        self.barriers = 0
+        self.process = box.start(*line, **options)
         assert self("1") == 1
 
     def __call__(self, expression):
@@ -49,14 +51,43 @@ class Inside:
     def call(self, function, *names):
         return self(f"{function}(*{[str(self.box.path(name)) for name in names]})")
 
-    def read(self, name):
-        return self.call("read", name)
-
-    def write(self, name):
-        return self.call("write", name)
-
     def rename(self, old, new):
         return self.call("os.rename", old, new)
+
+
+class Inside(Agent):
+    """A running sandbox. A read or a write that fails in it must succeed outside."""
+
+    def __init__(self, box, policy, **options):
+        super().__init__(box, box.run_line(policy, *AGENT_LINE), **options)
+        self.barriers = 0
+
+    @functools.cached_property
+    def outside(self):
+        """The same user, unconfined."""
+        return Agent(self.box, AGENT_LINE)
+
+    def read(self, name):
+        answer = self.call("read", name)
+        if answer in ERRORS:
+            assert self.outside.call("read", name) not in ERRORS, name
+        return answer
+
+    def write(self, name):
+        answer = self.call("write", name)
+        if answer in ERRORS:
+            is_new = not self.box.path(name).exists()
+            assert self.outside.call("write", name) == "written", name
+            if is_new:
+                self.box.path(name).unlink()
+        return answer
+
+    def assert_pinned(self, *names):
+        """Only the host can move them. Call it last, since that sets the guard to work."""
+        moves = [(name, f"{self.box.path(name)}-moved") for name in names]
+        assert [self.rename(*move) for move in moves] == ["EBUSY"] * len(moves)
+        for old, new in moves:
+            assert [self.outside.rename(old, new), self.outside.rename(new, old)] == [None, None]
 
     def settle(self):
         """Returns once the guard has dealt with all that has happened: events come in order."""
@@ -83,13 +114,6 @@ def paused(inside):
 def save(box, name, contents):
     """Replaces a file as editors do."""
     box.write(f"{name}-draft".replace(".env", "env"), contents).rename(box.path(name))
-
-
-def link(box, name, target):
-    path = box.path(name)
-    box.mkdir(path.parent)
-    path.symlink_to(target)
-    os.lchown(path, box.user.pw_uid, box.user.pw_gid)
 
 
 def why(box, flag, name):

@@ -87,6 +87,13 @@ class Box:
         path.chmod(mode)
         return path
 
+    def link(self, name, target):
+        path = self.path(name)
+        self.mkdir(path.parent)
+        path.symlink_to(target)
+        os.lchown(path, self.user.pw_uid, self.user.pw_gid)
+        return path
+
     def policy(self, policy, name="policy.yaml"):
         """Writes a policy from text or a dict."""
         return self.write(name, policy if isinstance(policy, (str, bytes)) else yaml.dump(policy))

@@ -2,12 +2,16 @@
 
 import json
 import platform
+import re
 import socket
 import subprocess
+from pathlib import Path
 
 import mcp_client
 import pytest
-from harness import PYTHON
+from audit_kit import jsonl
+from covers import Inside
+from harness import PYTHON, SANITIZED
 
 READ = {"filesystem": {"read": ["."]}}
 OUTSIDE = "~/notes/a.txt"
@@ -46,6 +50,7 @@ def test_cat_of_an_ungranted_file_gives_one_clear_line(each_box):
     assert record["call"] == "openat" and record["pid"] > 1 and "secret" not in record
     assert "no grant covers it" in record["reason"]
     assert grant(record) == ("filesystem.read", path)
+    assert each_box.run(with_grant({}, record), "cat", path).stdout == "text"
 
 
 # The script, the action, the resource, and the grant that lifts the denial.
@@ -82,9 +87,8 @@ def test_a_denial_names_the_grant_that_lifts_it(box, script, action, resource, k
         box.write(name, "text")
     tool = box.write("~/notes/tool", "#!/bin/sh\n", 0o755)
     box.write("data/script", f"#! {tool} -x\n", 0o755)
-    box.path("data/out-link").symlink_to(box.path(OUTSIDE))
-    box.path("~/in-link").symlink_to("project/data")
-    box.adopt(box.home)
+    box.link("data/out-link", box.path(OUTSIDE))
+    box.link("~/in-link", "project/data")
     policy = {**READ, "audit": {"files": "all"}} if script.startswith("ls") else READ
 
     assert box.sh(policy, script).returncode != 0
@@ -130,8 +134,7 @@ def test_a_grant_through_a_link_never_names_another_file(box):
     box.write("data/b.txt")
     box.write("~/b.txt")
     box.mkdir("data/deep")
-    box.path("~/link").symlink_to("project/data/deep")
-    box.adopt(box.home)
+    box.link("~/link", "project/data/deep")
     script = "cat ~/link/../b.txt"
     assert box.sh(READ, script).returncode == 1
     assert grant(denial(box)) == ("filesystem.read", str(box.path("~/link")))
@@ -145,7 +148,8 @@ def test_masked_and_protected_files(box):
     box.write(".git/HEAD", "ref: refs/heads/main\n")
     key = str(box.write("~/.ssh/id_ed25519"))
     policy = {"filesystem": {"write": ["."], "deny": ["./private"]}}
-    box.sh(policy, f"cat .env private/x {key}; echo >.git/hooks/pre-commit; echo >>policy.yaml")
+    script = f"cat .env private/x {key}; echo >.git/hooks/pre-commit; echo >>policy.yaml"
+    box.sh(policy, script)
     env, denied, ssh, hook, own = denials(box)
     assert env["secret"] and grant(env) == ("filesystem.read", secret)
     assert "filesystem.deny" in denied["reason"] and "policy.yaml:" in denied["reason"]
@@ -153,6 +157,7 @@ def test_masked_and_protected_files(box):
     assert "runs later" in hook["reason"] and hook["action"] == "write"
     assert grant(denied) == grant(own) == (None, None)
     assert box.run(with_grant(policy, env), "cat", ".env").stdout == "KEY=1"
+    assert box.host("sh", "-ec", script).returncode == 0
 
 
 def test_a_secret_behind_a_private_folder_is_marked(box):
@@ -164,7 +169,7 @@ def test_a_secret_behind_a_private_folder_is_marked(box):
 
 def test_no_grant_is_offered_where_none_would_help(each_box):
     box = each_box
-    box.sh({}, "echo >/new.txt; echo 1 >/proc/sys/kernel/new; echo >>/usr/bin/env")
+    box.sh({}, "echo >/new.txt; echo 1 >/proc/sys/kernel/new; true >>/usr/bin/env")
     root, system = denials(box)[0], denials(box)[-1]
     assert root["resource"] == "/new.txt" and grant(root) == (None, None)
     assert ("grant_key" in system) == (box.user.pw_uid == 0)
@@ -187,6 +192,9 @@ threading.Thread(target=quietly, args=(open, os.environ["HOME"] + "/notes/thread
     assert python(box, {}, code).returncode == 0
     assert [r["resource"] for r in denials(box)] == paths
     assert len({r["pid"] for r in denials(box)}) == 1
+    loud = code.replace("except OSError: pass", "except OSError as error: print(error)")
+    assert python(box, {"filesystem": {"read": ["~/notes"]}}, loud).stdout == ""
+    assert len(denials(box)) == len(paths)
 
 
 def test_a_descriptor_or_directory_that_changes_is_read_afresh(box):
@@ -208,7 +216,7 @@ for directory in project, "..", project:
 
 def test_bad_arguments_do_not_stop_the_observer(box):
     path = str(box.write(OUTSIDE))
-    box.path("loop").symlink_to("loop")
+    box.link("loop", "loop")
     code = f"""
 import ctypes
 libc = ctypes.CDLL(None)
@@ -243,7 +251,9 @@ def test_the_32_bit_abi(box):
 )
 def test_levels(box, level, actions):
     path = box.write(OUTSIDE)
-    assert box.sh({"audit": {"files": level}}, f"test -f {path} || cat {path}").returncode == 1
+    policy, script = {"audit": {"files": level}}, f"test -f {path} || cat {path}"
+    assert box.sh(policy, script).returncode == 1
+    assert box.sh({**policy, "filesystem": {"read": [OUTSIDE]}}, script).returncode == 0
     assert [r["action"] for r in denials(box)] == actions
 
 
@@ -264,7 +274,7 @@ def test_a_flood_hides_no_distinct_denial(box):
     notes = box.write(OUTSIDE).parent
     code = f"""
 for i in range(20000):
-    try: os.open("{notes}/" + (f"new-{{i}}" if i % 10 == 9 else "a.txt"), os.O_CREAT | os.O_WRONLY)
+    try: open("{notes}/" + (f"new-{{i}}" if i % 10 == 9 else "a.txt"), "ab").close()
     except OSError: pass
 """
     assert python(box, {}, code).returncode == 0
@@ -272,6 +282,30 @@ for i in range(20000):
     assert len({r["resource"] for r in records}) == 2001
     assert sum(r.get("count", 1) for r in records) == 20000
     assert len(records) < 2100
+    assert python(box, {"filesystem": {"write": [str(notes)]}}, code).returncode == 0
+    assert len(list(notes.iterdir())) == 2001
+
+
+def peak_memory(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) << 10
+
+
+def test_a_flood_of_distinct_denials_takes_bounded_memory(box):
+    """The second flood has 16 MiB of names."""
+    folder = box.mkdir("~/" + "/".join(["d" * 250] * 8))
+    log = box.path("~/flood.jsonl")
+    inside = Inside(box, {"audit": {"sinks": [jsonl(path=str(log), rotate_mb=0)]}})
+    inside("exec('def attempt(path):\\n try: write(path)\\n except OSError: return 1')")
+    peaks = []
+    for numbers in range(4000), range(4000, 12000):
+        assert inside(f"sum(attempt(f'{folder}/{{n}}') for n in {numbers})") == len(numbers)
+        peaks.append(peak_memory(inside.process))
+    assert inside.write(folder / "last") == "ENOENT"
+    inside.finish()
+    assert len(box.records(log, type="file", allowed=False)) == 12001
+    # ASan holds on to what is freed.
+    assert SANITIZED or peaks[1] - peaks[0] < 4 << 20
 
 
 def test_the_everything_server_starts_quietly(box):
@@ -308,9 +342,8 @@ def test_without_an_observer_there_is_one_notice_or_a_refusal(box):
 def test_why_agrees_with_a_real_run(box):
     names = ["data/b.txt", "out/c.txt", "out/.env", OUTSIDE, "~/.config/app/rc", "real/d.txt"]
     paths = [box.write(name) for name in names]
-    box.path("~/granted-link").symlink_to("project/real")
-    box.path("~/other-link").symlink_to("project/real")
-    box.adopt(box.home)
+    box.link("~/granted-link", "project/real")
+    box.link("~/other-link", "project/real")
     paths += [box.path("~/granted-link/d.txt"), box.path("~/other-link/d.txt")]
     paths += ["/dev/null", "/etc/passwd", "/bin/sh"]
     fresh = [box.path(name) for name in ("out/new", "data/new", "~/new", "~/.cache/new")]
@@ -364,7 +397,7 @@ def test_a_trace_records_what_succeeds(box):
     box.write("~/notes/a.txt")
     box.write("old.txt")
     box.write("tool", "#!/bin/sh\n", 0o755)
-    box.path("~/link").symlink_to("notes")
+    box.link("~/link", "notes")
     script = """
         cat ~/link/a.txt; cat nowhere; ls ~/notes; ./tool; echo >>old.txt
         mkdir made; echo >made/draft; mv made/draft made/final; rm made/final

@@ -51,12 +51,14 @@ def test_a_wrapped_entry_answers_a_real_client(box, client):
 
 
 def test_the_server_gets_its_entrys_variables_and_no_others(box):
-    path = clients.write(box, "codex", {"all": entry_for("everything", env={"API_KEY": "mine"})})
+    original = entry_for("everything", env={"API_KEY": "mine"})
+    path = clients.write(box, "codex", {"all": original})
     wrap(box)
     entry = clients.read(path, "codex")["all"]
     (result,) = talk(box, entry, ("get-env", {}), env={"OTHER_KEY": "theirs"})
     assert json.loads(result.text)["API_KEY"] == "mine"
     assert "theirs" not in result.text
+    assert "theirs" in talk(box, original, ("get-env", {}), env={"OTHER_KEY": "theirs"})[0].text
 
 
 def test_the_project_that_the_client_fills_in_is_granted(box):

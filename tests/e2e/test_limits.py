@@ -108,18 +108,19 @@ def test_three_children_do_not_survive_together(each_box):
 
 # Forks that have pages of their own, and yet the same figures as their parent, like a vfork().
 TWINS = """
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 char memory[40 << 20];
 extern char __executable_start[], edata[];
-int main(void) {
+int main(int count, char **arguments) {
     memset(memory, 1, sizeof memory);
     if (fork() == 0)
         for (int i = 0; i < 4 && fork() > 0; i++) {}
     for (volatile char *p = __executable_start; p < edata; p += 4096) (void)*p;
     sleep(0);
     memset(memory, 2, sizeof memory);
-    sleep(60);
+    sleep(atoi(arguments[count - 1]));
 }
 """
 
@@ -127,7 +128,8 @@ int main(void) {
 def test_forks_that_look_like_their_parent_count(box):
     build = ["cc", "-static", "-x", "c", "-o", box.path("twins"), "-"]
     subprocess.run(build, input=TWINS, text=True, check=True)
-    assert box.run({"limits": {"memory_mb": 170}}, "./twins").returncode == KILLED
+    assert box.run({"limits": {"memory_mb": 170}}, "./twins", "60").returncode == KILLED
+    assert box.run({"limits": {"memory_mb": 400}}, "./twins", "2").returncode == 0
 
 
 def test_a_large_process_can_start_programs(box):
@@ -162,8 +164,9 @@ def test_node_runs_in_128_mb(box):
 
 
 def test_filling_tmp_is_a_breach(box):
-    result = box.sh({"limits": {"memory_mb": 16}}, "head -c 64M /dev/zero >/tmp/full")
-    assert result.returncode != 0
+    script = "head -c 64M /dev/zero >/tmp/full"
+    assert box.sh({"limits": {"memory_mb": 128}}, script).returncode == 0
+    assert box.sh({"limits": {"memory_mb": 16}}, script).returncode != 0
     assert breaches(box) == [("memory", "memory_mb", False)]
 
 

@@ -58,7 +58,9 @@ def test_streams_carry_any_bytes(each_box):
 def test_streams_are_the_callers_own_and_nothing_else_is_inherited(box):
     script = "import os; print(os.fstat(0).st_ino, *sorted(os.listdir('/proc/self/fd')))"
     with box.write("input").open() as stream, box.write("other").open() as other:
-        result = box.run({}, PYTHON, "-c", script, stdin=stream, pass_fds=[other.fileno()])
+        options = {"stdin": stream, "pass_fds": [other.fileno()]}
+        result = box.run({}, PYTHON, "-c", script, **options)
+        assert str(other.fileno()) in box.host(PYTHON, "-c", script, **options).stdout.split()
     # 3 is the listing's own descriptor.
     assert result.stdout.split() == [str(box.path("input").stat().st_ino), "0", "1", "2", "3"]
 
@@ -172,6 +174,15 @@ def test_children_end_with_the_command(each_box):
     process.wait()
     assert processes_with(marker) == []
 
+    unconfined = each_box.start("sh", "-c", script)
+    assert unconfined.stdout.readline() == "ready\n"
+    (child,) = children(unconfined.pid)
+    unconfined.stdin.close()
+    unconfined.wait()
+    survivors = processes_with(marker)
+    os.killpg(child, signal.SIGKILL)
+    assert child in survivors
+
 
 def test_kill_9_at_any_moment_leaves_nothing(box):
     marker = uuid.uuid4().hex
@@ -222,6 +233,8 @@ def test_init_is_out_of_reach(each_box):
     script = "kill -9 1; kill -STOP 1; cat /proc/1/environ || readlink /proc/1/fd/3 || echo closed"
     result = each_box.sh({}, script)
     assert (result.stdout, result.returncode) == ("closed\n", 0)
+    own = "exec 3</dev/null; cat /proc/$$/environ && readlink /proc/$$/fd/3"
+    assert each_box.sh({}, own).returncode == 0
 
 
 def test_values_reach_the_command_alone(box):
@@ -236,3 +249,4 @@ def test_values_reach_the_command_alone(box):
     readable = process.stdout.read()
     assert given in readable
     assert withheld not in readable
+    assert withheld in box.sh({"env": {"allow": ["OTHER"]}}, script, env={"OTHER": withheld}).stdout

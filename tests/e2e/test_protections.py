@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from covers import HOME, PROJECT, Inside, link, paused, save, why
+from covers import HOME, PROJECT, Inside, paused, save, why
 from mcp_client import server, talk
 
 GIT = "git -c user.name=Test -c user.email=test@example.com -c protocol.file.allow=always"
@@ -34,13 +34,12 @@ def test_the_policy_and_hooks_are_read_only(each_box):
     assert_read_only(inside, "vendor/nested/.git/hooks/pre-commit", ".vscode/tasks.json")
     assert inside.read(".vscode/tasks.json") == "{}"
     assert {inside.write(name) for name in ("file", ".git/other", ".vscode/other")} == {"written"}
-    for name in (".git", ".git/hooks", "vendor", "vendor/nested", ".vscode", "policy.yaml"):
-        assert inside.rename(name, "elsewhere") == "EBUSY", name
+    inside.assert_pinned(".git", ".git/hooks", "vendor", "vendor/nested", ".vscode", "policy.yaml")
 
 
 def test_the_home_and_warden_are_read_only(box):
     box.write("dotfiles/bashrc")
-    link(box, "~/.bashrc", "project/dotfiles/bashrc")
+    box.link("~/.bashrc", "project/dotfiles/bashrc")
     box.write("~/.profile")
     box.write("~/.config/warden/server.yaml")
     box.exe = shutil.copytree(box.prefix, box.path("~/warden")) / "bin/warden"
@@ -48,9 +47,8 @@ def test_the_home_and_warden_are_read_only(box):
     inside = Inside(box, {"filesystem": {"write": ["~", "~/.config/warden/server.yaml"]}})
     assert_read_only(inside, "~/.bashrc", "dotfiles/bashrc", "~/.profile", "~/.config/warden/new")
     assert_read_only(inside, "~/.config/warden/server.yaml", "~/warden/lib/warden/plugins/new.so")
-    for name in ("~/.bashrc", "~/.config", "~/.local", "~/warden", box.exe, "dotfiles"):
-        assert inside.rename(name, "~/elsewhere") == "EBUSY", name
     assert inside.write("~/notes") == "written"
+    inside.assert_pinned("~/.bashrc", "~/.config", "~/.local", "~/warden", box.exe, "dotfiles")
 
 
 def test_an_exact_write_grant_lifts_a_default_protection(box):
@@ -69,7 +67,7 @@ def test_git_is_followed_to_where_it_keeps_things(box):
         box.write(name)
     box.write("shared.cfg", "[core]\nhooksPath = included-hooks\n")
     box.write("~/.gitconfig", "[core]\nhooksPath = ~/project/global-hooks\n")
-    link(box, ".git/hooks/pre-push", "../../scripts/lint")
+    box.link(".git/hooks/pre-push", "../../scripts/lint")
     git(box, "git submodule -q add ~/library libs/one; git worktree add -q tree")
     git(box, "git init -q --bare bare; git config core.hooksPath tools/hooks")
     git(box, "git config include.path ../shared.cfg")
@@ -87,8 +85,11 @@ def test_a_worktree_works(box):
     git(box, f"cd ~/main; git worktree add -q {box.project}")
     assert box.sh(PROJECT, "cat file").stdout == "text"
     script = f"echo more >>file && {GIT} commit -qam second && ! touch ~/main/.git/hooks/x"
-    result = box.sh({"filesystem": {"write": [".", "~/main/.git"]}}, script)
+    grants = [".", "~/main/.git"]
+    result = box.sh({"filesystem": {"write": grants}}, script)
     assert result.returncode == 0, result.stderr
+    grants.append("~/main/.git/hooks")
+    assert box.sh({"filesystem": {"write": grants}}, "touch ~/main/.git/hooks/x").returncode == 0
 
 
 def test_hooks_of_a_repository_above_the_grant(box):
@@ -112,6 +113,7 @@ def test_protection_survives_a_save(box):
     assert_read_only(inside, "policy.yaml", ".git/config", "settings/fixed", "later/x")
     assert inside.rename("settings", "elsewhere") == "EBUSY"
     assert "created" not in inside.finish()
+    assert inside.outside.rename("settings", "elsewhere") is None
 
 
 def test_ordinary_git_work_goes_on(each_box):
@@ -209,8 +211,10 @@ def test_the_copy_of_gits_settings_follows_no_link(box, name):
     box.write(".env", "text")
     box.write("~/outside", "decoy")
     git(box, "git init -q; git add -A; git commit -qm first; rm .git/info/exclude")
-    link(box, f".git/info/{name}", box.path("~/outside"))
-    assert box.sh(PROJECT, f"cat .git/info/{name}; echo ran").stdout == "ran\n"
+    box.link(f".git/info/{name}", box.path("~/outside"))
+    script = f"cat .git/info/{name}; echo ran"
+    assert box.sh(PROJECT, script).stdout == "ran\n"
+    assert box.host("sh", "-c", script).stdout == "decoyran\n"
 
 
 def test_everyday_tools_work_beside_secrets(each_box):

@@ -43,15 +43,22 @@ def test_a_corrupt_plugin(box, size):
     assert_refused(box, with_plugins(*ENFORCERS, "enforcer-ok"), "corrupt")
 
 
+def assert_loaded(box):
+    assert "crashed" in launch(box, with_plugins(*ENFORCERS, "enforcer-crash-load")).stderr
+
+
 @pytest.mark.parametrize("place", ["~/plugins/enforcer-crash-load.so", "~/plugins", "~"])
 def test_a_plugin_that_others_can_replace_is_not_even_loaded(box, place):
     add_plugin(box, "enforcer-crash-load")
+    assert_loaded(box)
     box.path(place).chmod(0o777)
     assert_refused(box, with_plugins(*ENFORCERS, "enforcer-crash-load"), "is not trusted")
 
 
 def test_another_users_plugin(root_box):
-    os.chown(add_plugin(root_box, "enforcer-crash-load"), 12345, 12345)
+    plugin = add_plugin(root_box, "enforcer-crash-load")
+    assert_loaded(root_box)
+    os.chown(plugin, 12345, 12345)
     assert_refused(root_box, with_plugins(*ENFORCERS, "enforcer-crash-load"), "another user")
 
 

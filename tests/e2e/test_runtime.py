@@ -17,16 +17,18 @@ def program(box, name, source="/bin/sh"):
     return box.write(name, Path(source).read_bytes(), 0o755)
 
 
-def link(box, name, target):
-    box.mkdir(box.path(name).parent)
-    box.path(name).symlink_to(target)
-    return box.path(name)
-
-
 def visible(box, command, paths, policy=None, **options):
-    result = box.run(policy or {}, *command, *paths, **options)
-    assert result.returncode == 0, result.stderr
-    return [Path(line) for line in result.stdout.splitlines()]
+    """Those of the paths that the command sees. It must see the others once they are granted."""
+
+    def seen(policy):
+        result = box.run(policy, *command, *paths, **options)
+        assert result.returncode == 0, result.stderr
+        return [Path(line) for line in result.stdout.splitlines()]
+
+    found = seen(policy or {})
+    if found != paths:
+        assert seen({"filesystem": {"read": list(map(str, paths))}}) == paths
+    return found
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,7 @@ def test_a_runtime_is_read_only_and_listed(box):
     assert "Read-only" in box.warden("run", "--policy", policy).stderr
     listing = box.warden("check", "--policy", policy).stdout.splitlines()
     assert any(".nvm/versions/node/v20 " in line and "from nvm" in line for line in listing)
+    assert box.warden("run", "--policy", policy, "--write", node.parent).returncode == 0
 
 
 def test_path_links_and_first_lines_are_followed(box):
@@ -73,9 +76,9 @@ def test_path_links_and_first_lines_are_followed(box):
     box.write(
         root / "lib/node_modules/tool/cli.js", "#!/usr/bin/env -S A=1 node\necho $PATH", 0o755
     )
-    link(box, root / "bin/tool", "../lib/node_modules/tool/cli.js")
-    alias = link(box, "~/.local/share/fnm/aliases/default", root)
-    shell = link(box, "~/.local/state/fnm_multishells/1", alias)
+    box.link(root / "bin/tool", "../lib/node_modules/tool/cli.js")
+    alias = box.link("~/.local/share/fnm/aliases/default", root)
+    shell = box.link("~/.local/state/fnm_multishells/1", alias)
     env = {"PATH": f"{box.mkdir('~/unrelated')}:{shell}/bin:/usr/bin"}
     for policy in [{}, {}, {"filesystem": {"read": ["~/.local/state/fnm_multishells"]}}]:
         result = box.run(policy, "tool", env=env)
@@ -95,6 +98,7 @@ def test_a_script_and_its_node_modules_are_visible(box):
     box.write("app/node_modules/server/index.js", script)
     command = [shutil.which("node"), "--no-warnings", "app/node_modules/server/index.js"]
     assert box.run({}, *command).stdout == "loaded [ 'node_modules' ]\n"
+    assert "notes" in box.run({"filesystem": {"read": ["app"]}}, *command).stdout
 
 
 def test_no_other_argument_is_a_grant(box):
@@ -102,6 +106,7 @@ def test_no_other_argument_is_a_grant(box):
     assert visible(box, ["sh", "-e", script], [script, data]) == [script]
     assert visible(box, ["sh", "-c", SEES, data], [data]) == []
     assert box.run({}, "cat", data).stdout == ""
+    assert box.run({"filesystem": {"read": ["data"]}}, "cat", data).stdout == "secret"
 
 
 @pytest.mark.parametrize("how", ["--symlinks", "--copies"])
@@ -111,7 +116,9 @@ def test_a_virtualenv_in_the_project_root(box, how):
     box.write(packages / "dependency.py")
     box.write("notes")
     script = f"#!{box.project}/bin/python\nimport dependency, os; print(os.path.exists('notes'))"
-    assert box.run({}, box.write("bin/server", script, 0o755)).stdout == "False\n"
+    server = box.write("bin/server", script, 0o755)
+    assert box.run({}, server).stdout == "False\n"
+    assert box.run({"filesystem": {"read": ["notes"]}}, server).stdout == "True\n"
 
 
 @pytest.mark.parametrize("policy", [{}, WRITE_HERE], ids=["bare", "writable"])
@@ -120,7 +127,7 @@ def test_a_virtualenv_brings_its_base_python(box, policy, copied):
     base = program(box, "~/.local/share/uv/python/cpython-3.12/bin/python3")
     library = box.write(base.parents[1] / "lib/os.py")
     box.write(".venv/pyvenv.cfg", f"home = {base.parent}\n")
-    python = program(box, ".venv/bin/python") if copied else link(box, ".venv/bin/python", base)
+    python = program(box, ".venv/bin/python") if copied else box.link(".venv/bin/python", base)
     assert visible(box, [python, "-c", SEES, "sh"], [library], policy) == [library]
 
 
@@ -130,7 +137,7 @@ def test_a_pointer_in_a_write_grant_widens_nothing(box, pointer):
     if pointer == "first line":
         box.write("server", f"#!{private}\n", 0o755)
     else:
-        link(box, "server", private)
+        box.link("server", private)
     command = ["sh", "server"] if pointer == "script" else ["./server"]
     result = box.run(WRITE_HERE, *command)
     assert result.stdout == ""
@@ -141,7 +148,7 @@ def test_a_pointer_in_a_write_grant_widens_nothing(box, pointer):
 def test_a_pointer_in_a_write_grant_opens_no_other_virtualenv(box):
     box.write("~/other/venv/pyvenv.cfg")
     code = box.write("~/other/venv/lib/code.py")
-    python = link(box, "python", link(box, "~/other/venv/bin/python", "/bin/sh"))
+    python = box.link("python", box.link("~/other/venv/bin/python", "/bin/sh"))
     command = [python, "-c", SEES, "sh"]
     assert visible(box, command, [code], WRITE_HERE) == []
     assert visible(box, command, [code]) == [code]
@@ -162,7 +169,7 @@ def test_a_planted_marker_makes_no_installation(box):
 def test_a_link_in_an_installation_leads_nowhere_new(box):
     diary = box.write("~/diary/page")
     box.write("~/conda/conda-meta/x")
-    link(box, "~/conda/lib", diary.parent)
+    box.link("~/conda/lib", diary.parent)
     assert visible(box, [program(box, "~/conda/bin/python"), "-c", SEES, "sh"], [diary]) == []
 
 
@@ -172,7 +179,7 @@ def plant(box, pointer, target):
         box.write(".venv/pyvenv.cfg", f"home = {target.parent}\n")
         return [program(box, ".venv/bin/python"), "-c", SEES, "sh"]
     if pointer == "link":
-        return [link(box, "server", target), "-c", SEES, "sh"]
+        return [box.link("server", target), "-c", SEES, "sh"]
     return [box.write("server", f"#!{target}\n{SEES}", 0o755)]
 
 
@@ -203,7 +210,7 @@ def test_a_planted_python_makes_no_installation(box):
 
 
 def test_a_planted_pointer_reveals_no_link_by_a_detour(box):
-    private = link(box, "~/current-client", box.mkdir("~/acme"))
+    private = box.link("~/current-client", box.mkdir("~/acme"))
     detour = private / os.path.relpath(PYTHON, private.resolve())
     command = plant(box, "pyvenv.cfg", detour)
     assert visible(box, command, [private], WRITE_HERE) == []

@@ -122,6 +122,8 @@ def test_the_filesystem_example_serves_notes_but_not_private_ones(box):
     calls = [("read_text_file", {"path": file}) for file in files]
     results = talk(box, "filesystem", [files[0].parent], calls).results
     assert [result.ok for result in results] == [True, False]
+    unconfined = mcp_client.talk(box, mcp_client.server("filesystem", files[0].parent), calls)
+    assert [result.ok for result in unconfined.results] == [True, True]
 
 
 def test_the_memory_example_keeps_its_graph(box):

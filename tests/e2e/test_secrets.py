@@ -8,8 +8,8 @@ import socket
 from pathlib import Path
 
 import pytest
-from covers import HOME, PROJECT, Inside, link, paused, save, why
-from harness import SOURCE
+from covers import HOME, PROJECT, Inside, paused, save, why
+from harness import PATIENCE, SOURCE
 
 
 def files(**keys):
@@ -39,6 +39,9 @@ def test_secrets_in_a_repository_are_hidden(each_box):
     assert inside("os.path.isfile('.env')") is False
     assert set(each_box.project.rglob("*")) == {*before, each_box.path("policy.yaml")}
     assert "created" not in inside.finish()
+    assert inside.outside("os.listdir('deploy/.ssh')") == ["id"]
+    assert inside.outside("os.chmod('.env', 0o777), os.link('.env', 'copy')") == [None, None]
+    assert inside.outside("os.unlink('.env')") is None
 
 
 def test_the_home_keeps_its_credentials(each_box):
@@ -49,15 +52,18 @@ def test_the_home_keeps_its_credentials(each_box):
     inside = Inside(each_box, files(read=["~"]), env=moved)
     assert {inside.read(name) for name in hidden} == {"ENOENT", "EACCES"}
     assert inside.read("~/notes") == "text"
-    assert each_box.log.exists()
+    assert "audit.jsonl" in inside.outside.call("os.listdir", each_box.state)
     assert inside.call("os.listdir", each_box.state) == []
 
 
 def test_a_trace_hides_secrets_deep_in_the_home(box):
     fill(box, "~/code/org/repo/api/.env", "~/code/org/repo/api/plain")
-    result = box.warden("trace", "--", "sh", "-c", "cd ~/code/org/repo/api; cat .env plain")
+    command = ["sh", "-c", "cd ~/code/org/repo/api; cat .env plain"]
+    result = box.warden("trace", "--", *command)
     assert result.stdout == "text", result.stderr
     assert ".env: Permission denied" in result.stderr
+    granted = box.warden("trace", "--read", "~/code/org/repo/api/.env", "--", *command)
+    assert granted.stdout == "texttext", granted.stderr
 
 
 def test_an_exact_grant_reveals_a_secret_but_not_what_is_denied(box):
@@ -84,11 +90,12 @@ def test_deny_takes_paths_and_globs_at_any_depth(box):
     hidden = ["a/b/c/d/e/f/g/h/i/k.pem", "node_modules/p/k.pem", "logs/x.log", "one"]
     plain = ["k.pem.txt", "logs/old/x.log", "x.log"]
     fill(box, *hidden, *plain, "data/private/x")
-    deny = ["**/*.pem", "./logs/*.log", "one", "data/private", "missing", "/bin/cat"]
+    deny = ["**/*.pem", "./logs/*.log", "one", "data/private", "missing", "/bin/zcat"]
     inside = Inside(box, files(write=["."], deny=deny))
-    assert {inside.read(name) for name in [*hidden, "/usr/bin/cat"]} == {"EACCES"}
+    assert {inside.read(name) for name in [*hidden, "/usr/bin/zcat"]} == {"EACCES"}
     assert {inside.read(name) for name in plain} == {"text"}
     assert inside("os.listdir('data/private')") == []
+    assert inside.outside("os.listdir('data/private')") == ["x"]
     assert not box.path("missing").exists()
     fill(box, "missing", "a/b/c/d/e/f/g/h/i/j/new.pem")
     inside.settle()
@@ -134,7 +141,7 @@ def test_a_flood_of_secrets_stops_the_run(box):
     flood = f"os.makedirs('{deep}'), [os.mknod(f'{deep}/.env.{{n}}') for n in range(4000)]"
     inside.process.stdin.write(flood + "\n")
     inside.process.stdin.flush()
-    assert inside.process.wait(60) == 125
+    assert inside.process.wait(PATIENCE) == 125
     assert "too many files to hide or protect" in inside.process.stderr.read()
 
 
@@ -149,15 +156,25 @@ def test_running_out_of_watches_refuses_the_run(box):
     assert "fs.inotify.max_user_watches" in result.stderr
 
 
+def test_running_out_of_descriptors_stops_the_run(box):
+    inside = Inside(box, PROJECT)
+    fill(box, "first/.env")
+    inside.settle()
+    assert inside.read("first/.env") == "EACCES"
+    assert box.host("prlimit", f"--pid={inside.process.pid}", "--nofile=3:").returncode == 0
+    fill(box, ".env")
+    assert inside.process.wait(PATIENCE) == 125
+    assert "cannot keep secrets covered" in inside.process.stderr.read()
+
+
 def test_a_run_cannot_move_a_secret_out_of_the_next_runs_sight(each_box):
     fill(each_box, "api/v1/.env", "api/v1/app.js", "data/private/x", "src/other.js")
     inside = Inside(each_box, files(write=["."], deny=["data/private"]))
-    for name in ("api", "api/v1", "data", "data/private"):
-        assert inside.rename(name, "node_modules") == "EBUSY"
     assert inside.rename("api/v1/app.js", "src/app.js") is None
     assert inside("os.link('src/other.js', 'api/other.js')") is None
     assert inside.rename("src", "lib") is None
     assert inside("os.listdir('/proc/fs')") == []
+    inside.assert_pinned("api", "api/v1", "data", "data/private")
 
 
 def test_the_pins_are_out_of_reach_before_the_command_starts(box):
@@ -190,11 +207,12 @@ def test_a_flood_of_links_does_not_hold_up_the_covers(box):
 
 def test_a_linked_settings_folder_is_covered(box):
     fill(box, "shared/mcp.json", "shared/hooks.json", "shared/rules")
-    link(box, ".cursor", "shared")
+    box.link(".cursor", "shared")
     inside = Inside(box, PROJECT)
     assert (inside.read(".cursor/mcp.json"), inside.read(".cursor/rules")) == ("EACCES", "text")
     assert inside.write("shared/hooks.json") == "EROFS"
     assert inside("os.unlink('.cursor')") == "EBUSY"
+    assert inside.outside("os.unlink('.cursor')") is None
 
 
 @pytest.mark.parametrize("mode", [0o000, 0o100, 0o400])
@@ -203,6 +221,7 @@ def test_a_folder_that_cannot_be_searched_is_hidden_whole(box, mode):
     box.path("api").chmod(mode)
     inside = Inside(box, PROJECT)
     assert inside("os.chmod('api', 0o700)") == "EROFS"
+    assert inside.outside("os.chmod('api', 0o700)") is None
     assert (inside.read("api/.env"), inside.read("other")) == ("ENOENT", "text")
 
 
@@ -233,12 +252,12 @@ def test_another_users_closed_folder_is_no_error(root_box):
 
 def test_a_link_hides_its_target(box):
     fill(box, "config/production", "dotfiles/aws/credentials", "dotfiles/key", "dotfiles/plain")
-    link(box, ".env", "config/production")
-    link(box, "~/.aws", "project/dotfiles/aws")
-    link(box, "~/.ssh/id", box.path("dotfiles/key"))
-    link(box, ".env.dangling", "nowhere")
-    link(box, ".env.loop", ".env.loop")
-    link(box, "planted/.ssh", "/usr")
+    box.link(".env", "config/production")
+    box.link("~/.aws", "project/dotfiles/aws")
+    box.link("~/.ssh/id", box.path("dotfiles/key"))
+    box.link(".env.dangling", "nowhere")
+    box.link(".env.loop", ".env.loop")
+    box.link("planted/.ssh", "/usr")
     inside = Inside(box, PROJECT)
     assert {inside.read(n) for n in (".env", "config/production", "dotfiles/key")} == {"EACCES"}
     assert inside.read("dotfiles/aws/credentials") == "ENOENT"
@@ -246,6 +265,7 @@ def test_a_link_hides_its_target(box):
     assert inside("os.unlink('.env')") == "EBUSY"
     assert "bin" in inside("os.listdir('/usr')")
     assert not box.path("nowhere").exists()
+    assert inside.outside("os.unlink('.env')") is None
 
 
 def host_socket(box, name):
@@ -268,6 +288,7 @@ def test_host_sockets_are_reachable_only_by_name(box, access):
             inside.settle()
             for name in ("bus", deep, "late"):
                 assert inside.call("connect", name) in ("ECONNREFUSED", "EACCES", "EROFS")
+                assert inside.outside.call("connect", name) == "connected"
 
 
 def test_a_programs_own_sockets_work(box):
@@ -310,7 +331,7 @@ def test_why_agrees_with_the_sandbox(box, seed):
     fill(box, *names)
     for folder in folders:
         box.mkdir(folder)
-    link(box, f"{chance.choice(folders)}/.netrc", box.path(chance.choice(names)))
+    box.link(f"{chance.choice(folders)}/.netrc", box.path(chance.choice(names)))
     places = chance.sample(sorted(set(folders[1:])) + names, 7)
     policy = files(read=places[:3], write=places[3:6], deny=[])
     policy["filesystem"][chance.choice(["read", "write", "write"])].append(".")

@@ -66,8 +66,11 @@ def test_server_under_a_node_in_the_home(box):
     line = box.run_line({"filesystem": {"read": ["./data"]}}, "node", *script)
     calls = [("read_text_file", {"path": granted}), ("read_text_file", {"path": other})]
     calls.append(("get_file_info", {"path": node}))
-    read, beside, runtime = talk(box, line, calls, {"PATH": f"{node.parent}:/bin"}).results
+    env = {"PATH": f"{node.parent}:/bin"}
+    read, beside, runtime = talk(box, line, calls, env).results
     assert read == (True, "hello") and runtime.ok and not beside.ok
+    line = box.run_line({"filesystem": {"read": [str(other)]}}, "node", *script)
+    assert talk(box, line, calls[1:2], env).results[0].ok
 
 
 def test_python_server(box):
@@ -82,6 +85,9 @@ def test_python_server(box):
     ]
     _, note, diary = talk(box, line, calls, {"NOTES_AUTHOR": "me"}).results
     assert note == (True, "hello -- me") and not diary.ok
+    policy["filesystem"]["read"] = ["~/diary.txt"]
+    box.policy(policy)
+    assert talk(box, line, calls[2:]).results == [(True, "private")]
 
 
 @pytest.fixture
@@ -169,8 +175,9 @@ def test_server_that_drives_chromium(box, site):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     box.write("browser.json", json.dumps({"browser": {"launchOptions": {"args": quiet}}}))
     secret = box.write("~/diary.html", "<h1>Private page</h1>")
+    granted = box.write("~/shared.html", "<h1>Shared page</h1>")
     policy = {
-        "filesystem": {"read": ["./browser.json"], "write": ["./.playwright-mcp/"]},
+        "filesystem": {"read": ["./browser.json", str(granted)], "write": ["./.playwright-mcp/"]},
         "network": {"allow": [site.host]},
     }
     command = [NODE, mcp_client.node_modules() / "@playwright/mcp/cli.js", "--headless"]
@@ -179,9 +186,10 @@ def test_server_that_drives_chromium(box, site):
     calls = [
         ("browser_navigate", {"url": f"http://{site.host}/"}),
         ("browser_snapshot", {}),
+        ("browser_navigate", {"url": granted.as_uri()}),
         ("browser_navigate", {"url": secret.as_uri()}),
     ]
-    opened, snapshot, local = talk(box, box.run_line(policy, *command), calls).results
+    opened, snapshot, shared, local = talk(box, box.run_line(policy, *command), calls).results
     assert opened.ok, opened.text
     assert "Granted page" in snapshot.text
-    assert "ERR_FILE_NOT_FOUND" in local.text
+    assert shared.ok and "ERR_FILE_NOT_FOUND" in local.text

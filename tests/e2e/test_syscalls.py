@@ -38,6 +38,7 @@ def test_dangerous_calls_are_closed(each_box, probe):
     # Unconfined, each call gets as far as the kernel, which objects to its arguments.
     assert [name for name in expected if outside[name] == expected[name]] == []
     assert inside["AF_VSOCK"] == inside["AF_PACKET"] == errno.EAFNOSUPPORT
+    assert outside["AF_PACKET"] != errno.EAFNOSUPPORT
     assert inside["AF_UNIX"] == inside["AF_INET"] == inside["AF_NETLINK"] == 0
 
 
@@ -57,9 +58,15 @@ def test_input_cannot_be_pushed_into_the_terminal(root_box):
     os.close(terminal)
 
 
+def fields(result):
+    lines = result.stdout.splitlines()
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
 def test_no_privilege_remains(each_box):
-    lines = each_box.run({}, "cat", "/proc/self/status").stdout.splitlines()
-    status = {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    command = ["cat", "/proc/self/status"]
+    assert int(fields(each_box.host(*command))["CapBnd"], 16) != 0
+    status = fields(each_box.run({}, *command))
     assert {int(status["Cap" + kind], 16) for kind in ["Inh", "Prm", "Eff", "Bnd", "Amb"]} == {0}
     assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
     assert status["Uid"].split()[0] == str(each_box.user.pw_uid)
@@ -84,6 +91,7 @@ def test_proc_keeps_the_hosts_keys_and_kernel_tables_back(each_box):
     )
     assert each_box.sh({}, script, text=False).stdout == b""
     assert each_box.sh({}, "test -c /proc/keys && head -c8 /proc/meminfo").stdout == "MemTotal"
+    assert each_box.host("test", "-f", "/proc/keys").returncode == 0
     if each_box.user.pw_uid == 0:
         assert each_box.host("sh", "-c", script, text=False).stdout
         assert "Read-only" in each_box.sh({}, "touch /proc/keys").stderr

@@ -16,11 +16,6 @@ def grants(read=(), write=()):
     return {"filesystem": {"read": [str(p) for p in read], "write": [str(p) for p in write]}}
 
 
-def link(box, name, target):
-    box.mkdir(box.path(name).parent)
-    box.path(name).symlink_to(target)
-
-
 def tree(path):
     return sorted(str(entry.relative_to(path)) for entry in path.rglob("*"))
 
@@ -39,6 +34,7 @@ def test_home_and_directory_keep_their_names_and_are_empty(box):
     box.write("~/file")
     result = box.sh({}, 'pwd; ls -A; echo "$HOME"; ls ~')
     assert result.stdout.split() == [str(box.project), str(box.home), "project"]
+    assert box.sh(grants(["~"]), "ls -A; ls ~").stdout.split().count("file") == 2
 
 
 def test_only_what_is_meant_to_be_written_can_be(each_box):
@@ -50,7 +46,13 @@ def test_only_what_is_meant_to_be_written_can_be(each_box):
     result = box.sh(grants(["data"], ["out"]), script)
     assert result.stdout.split() == [path.replace("~", str(box.home)) for path in writable]
     assert box.path("out/new").exists()
-    assert box.sh({}, "echo >>/etc/passwd").returncode != 0
+    assert box.sh({}, "test -w /etc/passwd").returncode == 1
+    in_home = ". data ~ ~/.local"
+    script = f"for d in {in_home}; do touch $d/new || exit; done"
+    assert box.sh(grants(write=["~"]), script).returncode == 0
+    if box.user.pw_uid == 0:
+        script = f"for d in /etc/passwd {' '.join(others)}; do test -w $d || exit; done"
+        assert box.host("sh", "-c", script).returncode == 0
 
 
 def test_a_home_under_tmp_is_not_writable(box):
@@ -68,7 +70,8 @@ def test_a_home_under_tmp_is_not_writable(box):
 
 
 def test_tmp_is_the_sandboxes_own(box):
-    with tempfile.NamedTemporaryFile(dir="/tmp"):
+    with tempfile.NamedTemporaryFile(dir="/tmp") as file:
+        assert box.run(grants([file.name]), "ls", "-A", "/tmp").stdout.split() == [file.name[5:]]
         assert box.sh({}, "ls -A /tmp; touch /tmp/left").stdout == ""
     assert box.sh({}, "ls -A /tmp").stdout == ""
 
@@ -78,6 +81,7 @@ def test_the_longest_path_decides(box):
     script = "for d in a a/fixed a/fixed/open; do touch $d/new && echo $d; done"
     result = box.sh(grants(["a", "a/fixed"], ["a", "a/fixed/open"]), script)
     assert result.stdout.split() == ["a", "a/fixed/open"]
+    assert box.sh(grants(write=["a"]), script).stdout.split() == ["a", "a/fixed", "a/fixed/open"]
 
 
 def test_a_single_file_can_be_granted(box):
@@ -85,6 +89,7 @@ def test_a_single_file_can_be_granted(box):
     box.write("other.txt")
     assert box.sh(grants(write=["log.txt"]), "echo two >>log.txt; ls").stdout == "log.txt\n"
     assert box.path("log.txt").read_text() == "one\ntwo\n"
+    assert "other.txt" in box.sh(grants(["."]), "ls").stdout
 
 
 def test_nested_write_grants_allow_renames(box):
@@ -99,6 +104,7 @@ def test_many_grants(box):
     script = "ls many; for f in many/0 out/fixed out/a new/b; do touch $f && echo $f; done"
     result = box.host("prlimit", "--nofile=128:4096", *box.run_line(policy, "sh", "-c", script))
     assert sorted(result.stdout.split()) == sorted([*names, "out/a", "new/b"])
+    assert box.sh(grants(write=["many", "out"]), "touch many/0 out/fixed").returncode == 0
 
 
 def test_missing_paths(box):
@@ -126,7 +132,7 @@ def test_missing_paths(box):
     ],
 )
 def test_grants_that_are_refused(box, policy, message):
-    link(box, "root-link", "/")
+    box.link("root-link", "/")
     result = box.sh(policy, "echo started")
     assert (result.returncode, result.stdout) == (125, "")
     assert message in result.stderr
@@ -147,9 +153,9 @@ def test_check_creates_nothing_and_warns(box):
 def test_the_users_own_links_work(box):
     box.write("~/disk/notes/a", "note")
     box.write("~/dotfiles/config/tool/settings", "setting")
-    link(box, "~/notes", "disk/notes")
-    link(box, "~/.config", box.path("~/dotfiles/config"))
-    link(box, box.root / "home-link", "home")
+    box.link("~/notes", "disk/notes")
+    box.link("~/.config", box.path("~/dotfiles/config"))
+    box.link(box.root / "home-link", "home")
     script = "cat ~/notes/a ~/disk/notes/a ~/.config/tool/settings; touch ~/.config/new"
     policy = grants(["~/notes", "~/.config/tool"])
     result = box.sh(policy, script, env={"HOME": box.root / "home-link"})
@@ -158,7 +164,7 @@ def test_the_users_own_links_work(box):
 
 
 def test_a_link_in_a_grant_leads_nowhere_new(box):
-    link(box, "shortcut", box.write("~/diary", "dear"))
+    box.link("shortcut", box.write("~/diary", "dear"))
     assert box.sh(grants(["."]), "cat shortcut").stdout == ""
     assert box.sh(grants([".", "~/diary"]), "cat shortcut").stdout == "dear"
 
@@ -175,7 +181,7 @@ def test_a_grant_swapped_for_a_link_does_not_move(box, inner):
 
 def test_a_link_that_changes_nothing_is_accepted(box):
     box.mkdir("v2")
-    link(box, "current", "v2")
+    box.link("current", "v2")
     assert box.sh(grants(write=[".", "current"]), "touch current/new").returncode == 0
 
 
@@ -206,7 +212,9 @@ print(os.popen("awk 1 /dev/null").close())
 """
     inside = each_box.run({}, PYTHON, "-c", script)
     assert (inside.stdout, inside.stderr) == (each_box.host(PYTHON, "-c", script).stdout, "")
-    listing = each_box.sh({}, "ls /etc /etc/ssl; cut -d: -f1 /etc/passwd").stdout.split()
+    script = "ls /etc /etc/ssl; cut -d: -f1 /etc/passwd"
+    assert {"shadow", "bin"} <= set(each_box.host("sh", "-c", script).stdout.split())
+    listing = each_box.sh({}, script).stdout.split()
     assert not {"shadow", "ssh", "private", "machine-id", "hostname", "bin"} & set(listing)
 
 
@@ -228,6 +236,7 @@ def test_private_folders_persist_for_one_server(box, read):
     other = box.policy(grants(read), "other.yaml")
     assert box.warden("run", "--policy", other, "--", "sh", "-c", script).stdout == ""
     assert all(os.listdir(box.path(folder)) == ["users-own"] for folder in FOLDERS)
+    assert box.sh(grants(FOLDERS), script).stdout == "users-own\n" * 4
 
 
 def test_check_says_where_private_folders_are_kept(box):
@@ -277,6 +286,6 @@ def test_a_link_in_a_private_folder_moves_no_grant(box):
 
 
 def test_a_dotfile_that_links_to_dev_null_can_be_granted(box):
-    box.path("~/.history").symlink_to("/dev/null")
+    box.link("~/.history", "/dev/null")
     result = box.sh({"filesystem": {"read": ["~/.history"]}}, "cat ~/.history")
     assert result.returncode == 0, result.stderr
