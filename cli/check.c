@@ -20,14 +20,9 @@ static void add_row(struct buffer *out, const struct answer *answer)
 {
     const struct warden_event *event = &answer->event;
     const struct warden_field *source = answer_field(answer, "source");
-    cleanup_buffer struct buffer row = {0};
-    buffer_printf(&row, "  %-8s %-*s  %s", event->action, RESOURCE_WIDTH, event->resource,
-                  event->reason);
-    if (text_equal(event->action, "private") && source && source->text)
-        buffer_printf(&row, ", kept in %s", source->text);
-    quote_terminal(out, buffer_string(&row));
-    buffer_char(out, '\n');
-    out->failed |= row.failed;
+    bool is_kept = text_equal(event->action, "private") && source && source->text;
+    add_safe_line(out, "  %-8s %-*s  %s%s%s", event->action, RESOURCE_WIDTH, event->resource,
+                  event->reason, is_kept ? ", kept in " : "", is_kept ? source->text : "");
 }
 
 static void add_section(struct buffer *out, const struct inspection *inspection, size_t section)
@@ -46,10 +41,9 @@ static void add_section(struct buffer *out, const struct inspection *inspection,
 static void add_text(struct buffer *out, const struct inspection *inspection, const char *path,
                      const char *const *command)
 {
-    quote_terminal(out, path);
-    buffer_text(out, " is valid. Nothing but the following is granted to ");
-    quote_terminal(out, session_details(inspection->session)->server);
-    buffer_text(out, *command ? ".\n\nCommand\n " : ".\n");
+    add_safe_line(out, "%s is valid. Nothing but the following is granted to %s.", path,
+                  session_details(inspection->session)->server);
+    buffer_text(out, *command ? "\nCommand\n " : "");
     for (; *command; command++) {
         buffer_char(out, ' ');
         quote_shell(out, *command);

@@ -98,6 +98,10 @@ bool grant_opens_home(const char *key, const char *value);
 /* Appends "warden allow --policy P --read X", or without a policy "--read X", safely quoted. */
 void grant_suggest(struct buffer *out, const char *policy_path, const char *key, const char *value);
 
+/* Appends a line, escaped for a terminal. */
+void add_safe_line(struct buffer *out, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Of UTF-8 text, for lining up columns. */
+size_t count_characters(const char *text);
 /* Writes the buffer to stdout and frees it. Returns 0, or 1 after saying what went wrong. */
 int print_buffer(struct buffer *out);
 

@@ -5,16 +5,11 @@
 #include "core/install.h"
 #include "core/platform.h"
 #include "lib/path.h"
-#include "lib/quote.h"
 
 static void add_finding(struct buffer *out, const char *mark, const char *feature,
                         const char *found)
 {
-    cleanup_buffer struct buffer row = {0};
-    buffer_printf(&row, "%-8s %-16s %s", mark, feature, found);
-    quote_terminal(out, buffer_string(&row));
-    buffer_char(out, '\n');
-    out->failed |= row.failed;
+    add_safe_line(out, "%-8s %-16s %s", mark, feature, found);
 }
 
 /* A host is granted, so that the plugins which only a network needs are asked too. */

@@ -26,11 +26,8 @@ int command_print_help(const struct command *command)
     struct buffer out = {0};
     buffer_printf(&out, "warden %s: %s\n\nUsage: warden %s%s%s\n", command->name, command->summary,
                   command->name, *command->usage ? " " : "", command->usage);
-    if (command->description) {
-        size_t length = strlen(command->description);
-        buffer_printf(&out, "\n%s%s", command->description,
-                      length && command->description[length - 1] == '\n' ? "" : "\n");
-    }
+    if (command->description)
+        buffer_printf(&out, "\n%s\n", command->description);
     if (command->flags)
         add_flags(&out, command->flags);
     add_examples(&out, command->examples);

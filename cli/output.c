@@ -2,6 +2,28 @@
 
 #include <stdio.h>
 
+#include "lib/quote.h"
+
+void add_safe_line(struct buffer *out, const char *format, ...)
+{
+    cleanup_buffer struct buffer line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&line, format, arguments);
+    va_end(arguments);
+    quote_terminal(out, buffer_string(&line));
+    buffer_char(out, '\n');
+    out->failed |= line.failed;
+}
+
+size_t count_characters(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += ((unsigned char)*text & 0xc0) != 0x80;
+    return count;
+}
+
 int print_buffer(struct buffer *out)
 {
     int status = 1;

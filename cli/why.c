@@ -1,18 +1,12 @@
 /* `warden why`. */
 #include "cli/inspection.h"
 
-#include "lib/quote.h"
-
 static void add_verdict(struct buffer *out, const struct answer *verdict, const char *policy_path)
 {
     const struct warden_event *event = &verdict->event;
-    buffer_printf(out, "%s: ", answer_allows(verdict) ? "allowed" : "denied");
-    quote_terminal(out, event->action);
-    buffer_char(out, ' ');
-    quote_terminal(out, event->resource);
-    buffer_text(out, "\n  why: ");
-    quote_terminal(out, event->reason);
-    buffer_char(out, '\n');
+    add_safe_line(out, "%s: %s %s", answer_allows(verdict) ? "allowed" : "denied", event->action,
+                  event->resource);
+    add_safe_line(out, "  why: %s", event->reason);
     if (answer_allows(verdict) || !event->grant_key || !event->grant_value)
         return;
     if (event->flags & WARDEN_EVENT_SECRET)

@@ -7,7 +7,6 @@
 #include "lib/host.h"
 #include "lib/os.h"
 #include "lib/path.h"
-#include "lib/quote.h"
 #include "lib/text.h"
 
 enum {
@@ -74,15 +73,11 @@ static bool is_secret(const struct answer *verdict)
 
 static void inform(struct job *job, const char *what, const struct warden_rule *rule)
 {
-    buffer_printf(&job->output, "%s %s: ", what, rule->key);
-    quote_terminal(&job->output, rule->value);
     cleanup_free char *real =
         text_after(rule->key, "filesystem.") ? os_real_path(rule->value) : NULL;
-    if (real && !path_equal(real, rule->value)) {
-        buffer_text(&job->output, ", which leads to ");
-        quote_terminal(&job->output, real);
-    }
-    buffer_char(&job->output, '\n');
+    bool is_link = real && !path_equal(real, rule->value);
+    add_safe_line(&job->output, "%s %s: %s%s%s", what, rule->key, rule->value,
+                  is_link ? ", which leads to " : "", is_link ? real : "");
 }
 
 static void warn(struct job *job, const struct warden_rule *grant, bool was_secret)
@@ -185,9 +180,8 @@ static int run_job(struct job *job, const struct rules *grants, bool *raced)
         *raced = error.code == EAGAIN;
         return report_add(&job->problems, NULL, "%s", error.message);
     }
-    buffer_text(&job->output, "Saved ");
-    quote_terminal(&job->output, job->path);
-    buffer_text(&job->output, ". It takes effect when the server next starts.\n");
+    add_safe_line(&job->output, "Saved %s. It takes effect when the server next starts.",
+                  job->path);
     return 0;
 }
 

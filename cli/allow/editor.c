@@ -1,7 +1,7 @@
 /* Finds the place for a new list item in YAML or JSON, and writes it like its neighbours. */
 #include "cli/allow/editor.h"
 
-#include "cli/textfile.h"
+#include "cli/edits.h"
 #include "core/document.h"
 #include "lib/quote.h"
 #include "lib/text.h"

@@ -221,7 +221,7 @@ const struct command init_command = {
         "it. What the trace was refused appears only as a comment. An existing file is\n"
         "never overwritten.\n"
         "\n"
-        "With a command, init takes that command's latest trace, and records it as given.\n",
+        "With a command, init takes that command's latest trace, and records it as given.",
     .examples = "warden init\n"
                 "warden init --output notes.yaml -- node server.js\n"
                 "warden init --log first.jsonl --log second.jsonl",

@@ -101,8 +101,7 @@ static void count_exceptions(struct chooser *chooser)
     }
 }
 
-/* A directory of the program's own that it only listed: it gets the names, and nothing under them.
- */
+/* Of a directory that the program only listed, it gets the names and nothing under them. */
 static int grant_names(struct chooser *chooser, struct place *place)
 {
     cleanup_list struct list names = {0};
@@ -120,8 +119,7 @@ static int grant_names(struct chooser *chooser, struct place *place)
                                         contents, "it saw only the names");
 }
 
-/* A look at a place grants nothing under it. Say so where the program will find less than before.
- */
+/* A look at a place grants nothing under it. Say so where the program will then find less. */
 static int consider_look(struct chooser *chooser, struct place *place)
 {
     bool is_leaf =
@@ -179,8 +177,7 @@ static bool is_covered(const struct chooser *chooser, char *path)
     return false;
 }
 
-/* Cuts a spelling to its shortest start that leads into the grant. *real stays NULL if none does.
- */
+/* Cuts a spelling to its shortest start that leads into the grant. If none does, *real is NULL. */
 static int shorten(char *spelling, const char *grant, char **real)
 {
     for (char *end = spelling + os_root_length(spelling); *end;) {
@@ -205,8 +202,7 @@ static void withdraw(struct list *entries, const char *path)
             free(list_remove(entries, i));
 }
 
-/* The grant of a link gives both the link and its target, so it is written as the program spelt it.
- */
+/* A link's grant gives the link and its target, so it is written as the program spelt it. */
 static int respell(struct chooser *chooser, const char *asked, const char *target)
 {
     const struct place *place = table_find(&chooser->tree.places, target);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cli/cli.h"
 #include "cli/logs/moment.h"
 #include "lib/quote.h"
 #include "lib/text.h"
@@ -18,14 +19,6 @@ void show_painted(struct buffer *out, const struct style *style, enum paint pain
     quote_terminal(out, text);
     if (style->colour)
         buffer_text(out, "\033[0m");
-}
-
-static size_t count_characters(const char *text)
-{
-    size_t count = 0;
-    for (; *text; text++)
-        count += ((unsigned char)*text & 0xc0) != 0x80;
-    return count;
 }
 
 /* Ends the column that began at `start`. */

@@ -107,7 +107,7 @@ const struct command trace_command = {
         "Tracing is no boundary: the command can read your files and reach the network.\n"
         "Known secrets stay hidden and credentials in variables are withheld. It can write\n"
         "only in the working directory, in directories that its arguments name, and in its\n"
-        "private folders. The flags open more.\n",
+        "private folders. The flags open more.",
     .examples = "warden trace -- node server.js\n"
                 "warden trace --env GITHUB_TOKEN --write ~/notes -- python3 server.py",
     .flags = flags,

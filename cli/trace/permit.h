@@ -4,8 +4,7 @@
 
 #include "core/policy.h"
 
-/* The origin of the rules that hide a shell's start-up file. A flag that names the file lifts it.
- */
+/* The origin of a rule that hides a shell's start-up file, unless a flag names the file. */
 #define PERMIT_SETS_CREDENTIAL "it sets a credential"
 
 /* Adds to what the user's flags have granted. `directory` is the working directory. */

@@ -11,8 +11,6 @@ struct home {
     char *real;
 };
 
-#define cleanup_home __attribute__((cleanup(home_free)))
-
 int home_find(struct home *home, struct error *error) MUST_CHECK;
 void home_free(struct home *home);
 /* As path_abbreviate(), under either spelling of the home and for any text. `base` may be NULL. */

@@ -9,8 +9,7 @@ bool variable_is_portable(const char *name);
 /* Whether the variable describes the caller's session, and would mislead inside the sandbox. */
 bool variable_is_of_session(const char *name);
 
-/* Sets `named_in` and `dumped_by`, and adds a refusal for each withheld credential that is named.
- */
+/* Sets `named_in` and `dumped_by`, and adds a refusal for each withheld name that is used. */
 int variables_find(struct trace *trace) MUST_CHECK;
 
 enum code_kind {

@@ -2,6 +2,7 @@
 #ifndef CLI_WRAP_CONFIG_H
 #define CLI_WRAP_CONFIG_H
 
+#include "cli/edits.h"
 #include "cli/textfile.h"
 #include "cli/wrap/clients.h"
 #include "core/report.h"
@@ -70,8 +71,7 @@ const char *server_meddling_variable(const struct server *server);
 bool word_names_program(const char *word, const char *program);
 /* Fills in `spread`. */
 int server_spread(struct server *server) MUST_CHECK;
-/* The words from the interpreter or package runner that a launcher starts; NULL if there is none.
- */
+/* The words from the interpreter or package runner that a launcher starts; else NULL. */
 const char *const *server_launched(const struct server *server);
 /* Whether its line runs this program, also by way of a shell. */
 bool server_runs(const struct server *server, const char *program);

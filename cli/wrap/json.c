@@ -1,7 +1,7 @@
 /* JSON as editors take it: with comments and trailing commas. */
 #include "cli/wrap/syntax.h"
 
-#include "cli/textfile.h"
+#include "cli/edits.h"
 #include "lib/text.h"
 
 static int skip(struct reader *reader)

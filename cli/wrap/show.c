@@ -20,14 +20,6 @@ void show_path(struct buffer *out, const struct options *options, const char *pa
     quote_terminal(out, shorter ? shorter : path);
 }
 
-static size_t width_of(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
 static void show_scope(struct buffer *out, const struct options *options,
                        const struct server *server)
 {
@@ -42,7 +34,7 @@ static void show_server(struct buffer *out, const struct options *options,
                         const struct server *server, size_t width)
 {
     const char *policy = server->state == SERVER_PROTECTED ? server_flag(server, "--policy") : NULL;
-    size_t used = width_of(server->name);
+    size_t used = count_characters(server->name);
     buffer_text(out, "  ");
     quote_terminal(out, server->name);
     buffer_printf(out, "%*s  %s", (int)(used < width ? width - used : 0), "",
@@ -62,8 +54,8 @@ void show_config(struct buffer *out, const struct options *options, const struct
     size_t width = 0;
     for (size_t i = 0; i < config->servers.count; i++) {
         const struct server *server = config->servers.items[i];
-        if ((!only || text_equal(only, server->name)) && width_of(server->name) >= width)
-            width = width_of(server->name) + 1;
+        if ((!only || text_equal(only, server->name)) && count_characters(server->name) >= width)
+            width = count_characters(server->name) + 1;
     }
     if (width == 0)
         return;

@@ -1,7 +1,6 @@
 /* Values, lists and inline maps, which JSON and TOML write alike. */
 #include "cli/wrap/syntax.h"
 
-#include "cli/textfile.h"
 #include "lib/text.h"
 #include "lib/utf16.h"
 

@@ -1,7 +1,7 @@
 /* TOML 1.0 and 1.1. Numbers and dates are passed over as words, and not checked. */
 #include "cli/wrap/syntax.h"
 
-#include "cli/textfile.h"
+#include "cli/edits.h"
 #include "lib/text.h"
 
 #define DIGITS "0123456789"

@@ -2,8 +2,7 @@
 
 #include "cli/cli.h"
 
-/* If a standard descriptor were closed, the next file opened would reach the sandbox in its place.
- */
+/* Were one of them closed, the next file opened would reach the sandbox in its place. */
 static int fill_standard_descriptors(void)
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
