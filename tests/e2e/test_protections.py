@@ -302,6 +302,33 @@ def test_what_an_earlier_run_shut_refuses_the_next(box, name, mode):
     assert f"cannot look into {box.path(name)} " in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("filler", "cause"),
+    [("#" * 20_000 + "\n", "1 MiB"), ("[include]\npath = part{}\n", "64 files")],
+    ids=["size", "includes"],
+)
+def test_a_git_config_is_read_whole_or_refuses_the_run(box, filler, cause):
+    repository(box)
+    box.write("tools/hook")
+    box.write(".git/last", "[core]\nhooksPath = tools\n")
+
+    def touch_after(count):
+        text = "".join(map(filler.format, range(count)))
+        box.write(".git/config", f"{text}[include]\npath = last\n")
+        return box.sh(PROJECT, "echo ran; touch tools/hook")
+
+    assert "Read-only" in touch_after(50).stderr
+    result = touch_after(70)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert cause in result.stderr and ".git/config" in result.stderr
+    assert box.sh({"filesystem": {"read": ["."]}}, "echo ran").stdout == "ran\n"
+
+
+def test_a_warning_passes_no_control_character_to_the_terminal(box):
+    result = box.run(PROJECT, "sh", "-c", 'mkdir "$0"; touch "$0/.envrc"', "a\x1b[2J\nb")
+    assert "a\\x1b[2J\\x0ab/.envrc was created" in result.stderr
+
+
 def test_a_bare_repository_is_known_without_its_head(box):
     git(box, "git init -q --bare bare; mv bare/HEAD bare/aside")
     assert_read_only(Inside(box, PROJECT), "bare/hooks/update", "bare/config")

@@ -76,13 +76,22 @@ static int read_config(struct guard *guard, const char *path, struct list *files
     cleanup_list struct list includes = {0};
     if (spot_name(guard, path, &config_rule) < 0 || read_text(guard, path, &text) < 0)
         return -1;
+    /* What is left unread may name hooks. A file with a NUL in it is no configuration. */
+    if (strlen(buffer_string(&text)) == FILE_LIMIT)
+        return error_set(&guard->error, "cannot check %s for git hooks: it has 1 MiB or more",
+                         path);
     cleanup_free char *directory = path_parent(path);
     if (!directory || gitconfig_paths(buffer_string(&text), hooks, &includes) < 0)
         return error_memory(&guard->error);
-    for (size_t i = 0; i < includes.count && files->count < CONFIG_LIMIT; i++) {
+    for (size_t i = 0; i < includes.count; i++) {
         cleanup_free char *file = path_expand(directory, guard->home, includes.items[i]);
         if (!file || (!list_has_text(files, file) && list_add_text(files, file) < 0))
             return error_memory(&guard->error);
+        if (files->count > CONFIG_LIMIT)
+            return error_set(
+                &guard->error,
+                "cannot check %s for git hooks: with its includes, it has over %d files", path,
+                CONFIG_LIMIT);
     }
     return 0;
 }
