@@ -286,8 +286,7 @@ int meter_read(struct meter *meter, struct usage *usage, struct error *error)
     return 0;
 }
 
-/* The file lists the segments of its opener's namespace. `subject` is that, and becomes the file.
- */
+/* The file lists the segments of its opener's namespace, which it replaces in `subject`. */
 static int open_segments_inside(struct errand *errand)
 {
     int *fd = errand->subject;

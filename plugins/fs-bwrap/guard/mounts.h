@@ -10,8 +10,7 @@ enum step_kind {
     STEP_HIDE,
     STEP_PROTECT,
     STEP_PIN, /* makes a directory or a link impossible to rename or remove */
-    /* Shows a copy of a file with `text` added, or of git's info/ with `text` as sparse-checkout.
-     */
+    /* Shows a copy: of a file with `text` added, or of git's info/ with it as sparse-checkout. */
     STEP_AMEND,
 };
 

@@ -4,30 +4,6 @@
 #include "lib/text.h"
 #include "plugins/fs-bwrap/guard/state.h"
 
-void prefixes_start(struct prefixes *prefixes, const char *path)
-{
-    prefixes->path = path;
-    prefixes->length = 0;
-}
-
-bool prefixes_at_end(const struct prefixes *prefixes)
-{
-    return prefixes->path[prefixes->length] == '\0';
-}
-
-bool prefixes_next(struct prefixes *prefixes)
-{
-    if (prefixes_at_end(prefixes))
-        return false;
-    const char *rest = prefixes->path + prefixes->length;
-    size_t step = 1 + strcspn(rest + 1, "/");
-    if (prefixes->length + step >= sizeof prefixes->text)
-        return false;
-    *(char *)mempcpy(prefixes->text + prefixes->length, rest, step) = '\0';
-    prefixes->length += step;
-    return true;
-}
-
 static const char *keep(struct guard *guard, char *text)
 {
     return list_give(&guard->owned, text) < 0 ? NULL : text;
@@ -54,7 +30,8 @@ static char *resolve_glob(const char *glob)
 
 static int load_rows(struct guard *guard)
 {
-    guard->initials['.'] = guard->initials['H'] = true; /* for .git and HEAD */
+    /* For .git, HEAD and commondir. */
+    guard->initials['.'] = guard->initials['H'] = guard->initials['c'] = true;
     guard->rows = list_new(&guard->owned, secret_count * sizeof *guard->rows);
     for (size_t i = 0; guard->rows && i < secret_count; i++) {
         const struct secret *row = &secrets[i];

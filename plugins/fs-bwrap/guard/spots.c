@@ -7,7 +7,7 @@
 #include "plugins/fs-bwrap/guard/state.h"
 
 enum {
-    /* About 25,000 names. Each mount has a name, so this bounds the mounts too. */
+    /* About 20,000 names. Each mount has a name, so this bounds the mounts too. */
     STORED_LIMIT = 4 << 20,
 };
 

@@ -20,6 +20,7 @@
 
 #include "plugins/fs-bwrap/guard.h"
 #include "plugins/fs-bwrap/guard/mounts.h"
+#include "plugins/fs-bwrap/guard/prefixes.h"
 #include "plugins/fs-bwrap/guard/watches.h"
 #include "plugins/fs-bwrap/plan/route.h"
 
@@ -111,18 +112,7 @@ struct guard {
     struct error error;
 };
 
-/* Steps through the prefixes of a clean path, shortest first. Start with prefixes_start(). */
-struct prefixes {
-    const char *path;
-    size_t length;
-    char text[PATH_MAX];
-};
-
 /* rules.c */
-
-void prefixes_start(struct prefixes *prefixes, const char *path);
-bool prefixes_next(struct prefixes *prefixes);
-bool prefixes_at_end(const struct prefixes *prefixes);
 
 int rules_load(struct guard *guard) MUST_CHECK;
 /* The built-in rule for this very path, or NULL. */

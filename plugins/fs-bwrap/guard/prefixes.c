@@ -1,0 +1,27 @@
+#include "plugins/fs-bwrap/guard/prefixes.h"
+
+#include <string.h>
+
+void prefixes_start(struct prefixes *prefixes, const char *path)
+{
+    prefixes->path = path;
+    prefixes->length = 0;
+}
+
+bool prefixes_at_end(const struct prefixes *prefixes)
+{
+    return prefixes->path[prefixes->length] == '\0';
+}
+
+bool prefixes_next(struct prefixes *prefixes)
+{
+    if (prefixes_at_end(prefixes))
+        return false;
+    const char *rest = prefixes->path + prefixes->length;
+    size_t step = 1 + strcspn(rest + 1, "/");
+    if (prefixes->length + step >= sizeof prefixes->text)
+        return false;
+    *(char *)mempcpy(prefixes->text + prefixes->length, rest, step) = '\0';
+    prefixes->length += step;
+    return true;
+}
