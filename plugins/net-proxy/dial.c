@@ -39,10 +39,8 @@ static void attempt_end(struct attempt *attempt)
     socket_close(&attempt->socket);
 }
 
-void dial_cancel(struct dial *dial)
+static void dial_free(struct dial *dial)
 {
-    if (!dial)
-        return;
     *dial->handle = NULL;
     resolver_cancel(&dial->question);
     for (size_t i = 0; i < dial->started; i++)
@@ -53,10 +51,19 @@ void dial_cancel(struct dial *dial)
     free(dial);
 }
 
+/* The name may have reached a resolver by now, or a packet the host, so this is logged too. */
+void dial_cancel(struct dial *dial)
+{
+    if (!dial)
+        return;
+    record_failure(dial->proxy->network, &dial->link.target, "given up before an answer came");
+    dial_free(dial);
+}
+
 static void finish(struct dial *dial)
 {
     struct dial last = *dial;
-    dial_cancel(dial);
+    dial_free(dial);
     last.done(last.context, &last.link, &last.verdict);
 }
 

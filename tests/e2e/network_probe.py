@@ -4,6 +4,7 @@ import errno
 import hashlib
 import json
 import os
+import select
 import socket
 import ssl
 import struct
@@ -104,6 +105,14 @@ def fill(host, port):
             peers.append(dial(host, port))
     except ConnectionError:
         return peers
+
+
+def first_to_answer(peers):
+    poll = select.poll()
+    for peer in peers:
+        poll.register(peer, select.POLLIN)
+    ready = poll.poll()[0][0]
+    return next(peer for peer in peers if peer.fileno() == ready)
 
 
 def echo_bulk(peer, mebibytes):

@@ -1,7 +1,9 @@
 """What the network rules let through, what they stop, and how connections behave."""
 
 import contextlib
+import errno
 import json
+import re
 import resource
 import signal
 import socket
@@ -11,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import testnet
-from harness import PYTHON, wait_for
+from harness import PYTHON, SANITIZED, wait_for
 from testnet import OTHER, PRIVATE, PUBLIC, PUBLIC_V6
 
 PROBE = Path(__file__).with_name("network_probe.py").read_text()
@@ -76,6 +78,19 @@ def probe(box, network, *expressions, through=(), **options):
     assert done.returncode == 0, done.stderr
     box.stderr = done.stderr
     return json.loads(done.stdout)
+
+
+def probe_within(mebibytes, box, network, *expressions, through=()):
+    """As probe(), and the supervisor must never have held this much memory."""
+    line = probe_line(box, network, *expressions, "print(flush=True)", "input()")
+    sandbox = box.start(*through, *line)
+    assert sandbox.stdout.readline() == "\n", sandbox.communicate()
+    status = Path(f"/proc/{sandbox.pid}/status").read_text()
+    output, errors = sandbox.communicate("\n")
+    assert sandbox.returncode == 0, errors
+    # A sanitizer holds freed memory back.
+    assert SANITIZED or int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < mebibytes * 1024
+    return json.loads(output)[:-2]
 
 
 def denials(box):
@@ -370,7 +385,8 @@ def plain_echo(peer):
 
 def test_a_gibibyte_passes_each_way_intact(box, net):
     port = net.serve(plain_echo)
-    assert probe(box, ["a.test"], f"echo_bulk(dial('a.test', {port}), 1024)") == [[1024, ""]]
+    bulk = f"echo_bulk(dial('a.test', {port}), 1024)"
+    assert probe_within(16, box, ["a.test"], bulk) == [[1024, ""]]
     (closed,) = box.records(action="close")
     assert closed["bytes_sent"] == closed["bytes_received"] == 1 << 30
 
@@ -384,7 +400,8 @@ def test_more_stalled_streams_than_pipes_lose_nothing(box, net):
 
     pool = "__import__('concurrent.futures').futures.ThreadPoolExecutor(12)"
     one = f"lambda _: echo_bulk(dial('a.test', {net.serve(late_echo)}), 16)"
-    assert probe(box, ["a.test"], f"list({pool}.map({one}, range(12)))") == [[[16, ""]] * 12]
+    every = f"list({pool}.map({one}, range(12)))"
+    assert probe_within(16, box, ["a.test"], every) == [[[16, ""]] * 12]
 
 
 def test_a_thousand_connections_are_open_at_once(box, net):
@@ -444,7 +461,7 @@ def test_a_flood_of_connections_disturbs_no_other(box, net):
         f"[proxy().close() for i in range(3000)] and outcome(dial, {OTHER!r}, 99)",
         "say(open_before, 'ping')",
     ]
-    assert probe(box, ["a.test"], *tries)[1:] == [repr({REFUSED}), REFUSED, "ping"]
+    assert probe_within(16, box, ["a.test"], *tries)[1:] == [repr({REFUSED}), REFUSED, "ping"]
     assert set(denials(box)) == {f"{OTHER}:{port}" for port in [*range(1, 51), 99]}
 
 
@@ -452,36 +469,121 @@ def test_slow_and_oversized_requests_end_but_idle_streams_stay(box, net):
     tries = [
         f"(idle := dial('a.test', {net.port})).send({request('a.test').encode()!r})",
         "(silent := proxy()) and None",
-        "say(proxy(), 'GET http://a.test/ HTTP/1.1\\r\\nX: ' + 'x' * 200000)[:12]",
+        f"(slow := dial('a.test', {net.port})).send(hello('a.test')[:50].encode('latin-1'))",
+        "say(proxy(), 'GET http://a.test/ HTTP/1.1\\r\\nX: ' + 'x' * (32 << 20))[:12]",
         "say(proxy(), 'GET https://a.test/ HTTP/1.1\\r\\n\\r\\n')[:12]",
         "say(proxy(), 'GET http://a.test/ HT', end=False)[:12]",
+        f"say(dial('a.test', {net.port}), hello('a.test', 130))",
+        "rest(slow)",
         "rest(silent)",
         f"say(idle, {request('a.test')!r})",
     ]
     statuses = [f"HTTP/1.1 {status}" for status in (431, 400, 408)]
-    assert probe(box, ["a.test"], *tries)[2:] == [*statuses, "", request("a.test") * 2]
+    results = probe_within(16, box, ["a.test"], *tries)
+    assert results[3:] == [*statuses, ALERT, ALERT, "", request("a.test") * 2]
+    assert b"".join(net.heard) == request("a.test").encode() * 2
+    for resource_name in ("(proxy)", f"a.test:{net.port}"):
+        reasons = str(box.records(resource=resource_name, allowed=False))
+        assert "32 KiB" in reasons and "10 seconds" in reasons
+
+
+def test_the_largest_heads_on_every_connection_take_bounded_memory(box, net):
+    head = b"GET http://a.test/ HTTP/1.1\r\nX: "
+    tries = [
+        f"(open_before := dial('a.test', {net.port})) and None",
+        f"(head := {head!r}.ljust(32767, b'x')) and None",
+        "len(peers := [p for p in (proxy() for _ in range(4090)) if not p.sendall(head)])",
+        "tunnel('b.test', 1)[:12]",
+        "say(open_before, 'ping')",
+    ]
+    room = ["prlimit", "--nofile=10000"]
+    results = probe_within(200, box, ["a.test"], *tries, through=room)
+    assert results[2:] == [4090, "HTTP/1.1 403", "ping"] and "b.test:1" in denials(box)
 
 
 def test_a_flood_of_names_is_bounded_and_hides_no_denial(box, net):
     flood = "[ask(f'n{i}.a.test') for i in range(32800)].count([0, 1])"
     tries = [flood, "ask('blocked.test')", "ask('x.a.test')", f"ping('b.test', {net.port})"]
-    assert probe(box, ["*.a.test", "b.test"], *tries) == [32768, [3, 0], [2, 0], "ping"]
+    assert probe_within(40, box, ["*.a.test", "b.test"], *tries) == [32768, [3, 0], [2, 0], "ping"]
     assert "limit" in denials(box)["x.a.test"]["reason"] and "blocked.test" in denials(box)
     assert set(net.asked) == {"b.test"}
 
 
-def test_lost_queries_leave_a_record(root_box, net):
-    send = "socket.socket(type=socket.SOCK_DGRAM).sendto"
-    flood = f"len([s(bytes(60000), ('127.0.0.1', 53)) for s in [{send}] * 1000])"
-    steps = ["print(flush=True)", "input()", flood, "print(flush=True)"]
+def test_a_flood_of_distinct_denials_is_logged_whole_in_bounded_memory(box, net):
+    flood = "[ask(f'n{i}.' + ('x' * 60 + '.') * 3 + 'test') for i in range(50000)].count([3, 0])"
+    results = probe_within(40, box, ["a.test"], flood, f"ping('a.test', {net.port})")
+    assert results == [50000, "ping"] and set(net.asked) == {"a.test"}
+    logs = box.state.glob("audit.jsonl*")
+    assert len({r["resource"] for log in logs for r in box.records(log, allowed=False)}) == 50000
+
+
+@pytest.fixture
+def silent_resolver(net):
+    """The host's resolver answers nothing. Gives the socket at which its queries arrive."""
+    settings = net.directory / "resolv.conf"
+    before = settings.read_text()
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind((OTHER, 53))
+        server.setblocking(False)
+        settings.write_text(f"nameserver {OTHER}\nsearch .\noptions timeout:30\n")
+        yield server
+    settings.write_text(before)
+
+
+def test_lookups_that_hang_are_limited_logged_and_hold_up_nothing_else(box, net, silent_resolver):
+    connect = "b'CONNECT n%d.a.test:1 HTTP/1.1\\r\\n\\r\\n' % i"
+    tries = [
+        f"len(peers := [(p := proxy(), p.send({connect}))[0] for i in range(1025)])",
+        "rest(first_to_answer(peers))",
+        f"ping({PUBLIC!r}, {net.port})",
+        "tunnel('b.test', 1)[:12]",
+    ]
+    rules, room = ["*.a.test", PUBLIC], ["prlimit", "--nofile=4096"]
+    _, turned_away, *others = probe_within(24, box, rules, *tries, through=room)
+    assert turned_away.startswith("HTTP/1.1 502") and "too many lookups" in turned_away
+    assert others == ["ping", "HTTP/1.1 403"] and set(denials(box)) == {"b.test:1"}
+
+    asked = set()
+    with contextlib.suppress(BlockingIOError):
+        while True:
+            asked.add(silent_resolver.recv(512)[13:].split(b"\1a")[0])
+    assert len(asked) == 16
+    assert len({record["resource"] for record in box.records(action="error")}) == 1025
+
+
+def test_an_attempt_that_the_end_cuts_short_is_logged(box, net):
+    net.silence(OTHER, port := next(net.ports))
+    unanswered = f"[(p := socket.socket()).setblocking(False), p.connect_ex(({OTHER!r}, {port}))]"
+    assert probe(box, [OTHER], unanswered) == [[None, errno.EINPROGRESS]]
+    (record,) = box.records(type="network")
+    assert (record["action"], record["resource"]) == ("error", f"{OTHER}:{port}")
+
+
+@pytest.mark.parametrize(
+    ("kind", "flood"),
+    [
+        ("queries", "[udp.sendto(bytes(60000), ('127.0.0.1', 53)) for _ in range(1000)]"),
+        ("packets", f"[outcome(udp.sendto, b'x', ({OTHER!r}, 9)) for _ in range(50000)]"),
+    ],
+    ids=["queries", "packets"],
+)
+def test_an_overflow_leaves_a_record_and_a_retry_is_logged(root_box, net, kind, flood):
+    steps = [
+        "(udp := socket.socket(type=socket.SOCK_DGRAM)) and print(flush=True)",
+        "input()",
+        f"len({flood})",
+        "print(flush=True)",
+        f"[outcome(dial, host, 1) for host in ('b.test', {PUBLIC!r})]",
+    ]
     sandbox = root_box.start(*probe_line(root_box, [], *steps))
     sandbox.stdout.readline()
     sandbox.send_signal(signal.SIGSTOP)
     print(file=sandbox.stdin, flush=True)
     sandbox.stdout.readline()
     sandbox.send_signal(signal.SIGCONT)
-    sandbox.communicate()
-    assert "queries came faster" in denials(root_box)["(proxy)"]["reason"]
+    assert json.loads(sandbox.communicate()[0])[-1] == ["unresolved", REFUSED]
+    assert f"{kind} came faster" in denials(root_box)["(proxy)"]["reason"]
+    assert {"b.test", f"{PUBLIC}:1"} <= set(denials(root_box))
 
 
 def test_the_proxys_thread_gives_up_what_it_does_not_need(root_box, net):
