@@ -1,5 +1,7 @@
 #include "lib/address.h"
 
+const struct address localhost_v4 = ADDRESS_V4(127, 0, 0, 1), localhost_v6 = {{[15] = 1}};
+
 /* The first row that holds an address decides. */
 static const struct {
     struct address network;

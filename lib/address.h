@@ -24,6 +24,8 @@ struct address {
     uint8_t bytes[16];
 };
 
+extern const struct address localhost_v4, localhost_v6;
+
 enum address_class {
     ADDRESS_PUBLIC,  /* the documentation ranges too */
     ADDRESS_PRIVATE, /* RFC 1918, CGNAT, ULA */

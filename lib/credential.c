@@ -39,13 +39,6 @@ struct scan {
     bool found;
 };
 
-static bool matches_any(const char *const *patterns, const char *name)
-{
-    while (*patterns && !text_match(*patterns, name, true))
-        patterns++;
-    return *patterns != NULL;
-}
-
 /* A number at the end, as in API_KEY2, changes nothing. */
 static bool is_secret_name(const char *name, size_t length)
 {
@@ -55,7 +48,7 @@ static bool is_secret_name(const char *name, size_t length)
     while (length > 0 && strchr("0123456789_", name[length - 1]))
         length--;
     memcpy(copy, name, length < LONGEST_NAME ? length : LONGEST_NAME);
-    return matches_any(name_patterns, copy) && !matches_any(harmless_names, copy);
+    return text_match_any(name_patterns, copy) && !text_match_any(harmless_names, copy);
 }
 
 bool credential_in_name(const char *name)

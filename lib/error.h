@@ -1,4 +1,4 @@
-/* An error message that gains context on its way up. Every function here returns -1. */
+/* An error message that gains context on its way up. */
 #ifndef LIB_ERROR_H
 #define LIB_ERROR_H
 
@@ -18,7 +18,7 @@ static inline int error_failed(void)
     return -1;
 }
 
-/* Macros, so that compilers and analysers see the -1. */
+/* Each gives -1. They are macros so that compilers and analysers see that. */
 #define error_set(error, ...) (error_format((error), 0, __VA_ARGS__), error_failed())
 /* Appends ": " and the text for errno. */
 #define error_errno(error, ...) (error_format((error), errno, __VA_ARGS__), error_failed())

@@ -218,10 +218,16 @@ const char *host_format(const struct host *host, char text[HOST_TEXT_SIZE])
     return text;
 }
 
+bool host_equal(const struct host *left, const struct host *right)
+{
+    char left_text[HOST_TEXT_SIZE], right_text[HOST_TEXT_SIZE];
+    return text_equal(host_format(left, left_text), host_format(right, right_text));
+}
+
 bool host_is_localhost(const struct host *host)
 {
-    static const struct address v4 = ADDRESS_V4(127, 0, 0, 1), v6 = {{[15] = 1}};
     if (host->kind == HOST_ADDRESS)
-        return address_equal(&host->address, &v4) || address_equal(&host->address, &v6);
+        return address_equal(&host->address, &localhost_v4) ||
+               address_equal(&host->address, &localhost_v6);
     return host->kind == HOST_NAME && text_equal(host->name, "localhost");
 }

@@ -44,6 +44,7 @@ uint16_t host_default_port(const char *url);
 struct host host_from_address(const struct address *address, uint16_t port);
 /* The canonical text, which parses back to the same host. Returns `text`. */
 const char *host_format(const struct host *host, char text[HOST_TEXT_SIZE]);
+bool host_equal(const struct host *left, const struct host *right);
 /* Whether this is "localhost", 127.0.0.1 or ::1, which a policy treats as one. */
 bool host_is_localhost(const struct host *host);
 

@@ -41,8 +41,7 @@ void os_sleep(uint32_t milliseconds);
 /* Where things are kept. */
 
 char *os_home(void);
-/* Warden's state (the log, traces, private folders), its policies, and the administrator's files.
- */
+/* Warden's state (log, traces, private folders), its policies, and the administrator's files. */
 char *os_state_directory(void);
 char *os_config_directory(void);
 char *os_system_config_directory(void);

@@ -32,12 +32,11 @@ int plugin_emit(const struct warden_host *host, struct warden_event event)
     return host->emit(host, &event);
 }
 
-size_t plugin_claim_all(const struct warden_host *host, const char *key)
+void plugin_claim_all(const struct warden_host *host, const char *key)
 {
-    size_t count = 0;
-    for (const struct warden_rule *rule; (rule = host->rule(host, key, count)); count++)
+    const struct warden_rule *rule = NULL;
+    for (size_t i = 0; (rule = host->rule(host, key, i)); i++)
         host->claim(host, rule);
-    return count;
 }
 
 const char *plugin_getenv(const struct warden_host *host, const char *name)

@@ -20,8 +20,8 @@ void plugin_notice(const struct warden_host *host, const struct warden_rule *rul
                    const char *format, ...) PRINTF_LIKE(3, 4);
 /* Emits an event, filling in its size. */
 int plugin_emit(const struct warden_host *host, struct warden_event event);
-/* Claims every rule with this key, and returns how many there are. */
-size_t plugin_claim_all(const struct warden_host *host, const char *key);
+/* Claims every rule with this key. */
+void plugin_claim_all(const struct warden_host *host, const char *key);
 /* The caller's value of a variable; NULL if it is absent. */
 const char *plugin_getenv(const struct warden_host *host, const char *name);
 

@@ -82,9 +82,8 @@ static bool is_plain_yaml(const char *text)
 {
     static const char *const reserved[] = {"~",   "null", "true", "false", "yes",  "no",   "on",
                                            "off", "y",    "n",    ".inf",  ".nan", "...*", NULL};
-    for (const char *const *word = reserved; *word; word++)
-        if (text_match(*word, text, true))
-            return false;
+    if (text_match_any(reserved, text))
+        return false;
     const char *first = text + (text[0] == '.');
     return *text && !strchr("-@+", *text) && !(*first >= '0' && *first <= '9') &&
            text[strspn(text, WORD "./~-@+")] == '\0';

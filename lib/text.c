@@ -71,6 +71,13 @@ bool text_match(const char *pattern, const char *text, bool ignore_case)
     return text_match_until(pattern, text, '\0', ignore_case);
 }
 
+bool text_match_any(const char *const *patterns, const char *text)
+{
+    while (*patterns && !text_match(*patterns, text, true))
+        patterns++;
+    return *patterns != NULL;
+}
+
 int text_number(const char *text, uint64_t maximum, uint64_t *number)
 {
     uint64_t value = 0;

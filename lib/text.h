@@ -25,6 +25,8 @@ char text_lower(char byte);
 bool text_match(const char *pattern, const char *text, bool ignore_case);
 /* The same, with the pattern and the text each ending at their first `end`. */
 bool text_match_until(const char *pattern, const char *text, char end, bool ignore_case);
+/* Whether the text matches one of `patterns`, which ends with NULL. Case is ignored. */
+bool text_match_any(const char *const *patterns, const char *text);
 /* Reads a whole string of decimal digits, up to `maximum`. */
 int text_number(const char *text, uint64_t maximum, uint64_t *number) MUST_CHECK;
 /* The length of the valid UTF-8 sequence at `text`, and its code point; 0 if there is none. */

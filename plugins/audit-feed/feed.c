@@ -164,5 +164,4 @@ void feed_close(struct feed *feed)
     }
     list_free(&feed->subscribers);
     close_fd(&feed->directory);
-    *feed = FEED_CLOSED;
 }

@@ -44,8 +44,7 @@ static int sink_flush(void *state)
 static void sink_close(void *state)
 {
     struct sink *sink = state;
-    if (sink)
-        feed_close(&sink->feed);
+    feed_close(&sink->feed);
     free(sink);
 }
 

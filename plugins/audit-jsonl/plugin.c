@@ -94,8 +94,6 @@ static int sink_record(void *state, const struct warden_record *record)
 static void sink_close(void *state)
 {
     struct sink *sink = state;
-    if (!sink)
-        return;
     log_close(&sink->log);
     buffer_free(&sink->batch);
     list_free(&sink->items);

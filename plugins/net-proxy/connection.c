@@ -1,7 +1,6 @@
 #include "plugins/net-proxy/connection.h"
 
 #include "lib/quote.h"
-#include "lib/text.h"
 #include "plugins/net-proxy/inspect.h"
 #include "plugins/net-proxy/record.h"
 
@@ -132,16 +131,15 @@ static bool permit(void *context, const struct host *named, const char *where)
 {
     struct connection *connection = context;
     const struct network *network = connection->proxy->network;
-    char text[HOST_TEXT_SIZE], dialled[HOST_TEXT_SIZE], reason[REASON_SIZE];
+    char dialled[HOST_TEXT_SIZE], reason[REASON_SIZE];
     struct host host = *named;
     host.port = connection->link.target.port;
-    if (!is_guarded(&connection->link) ||
-        text_equal(host_format(&host, text), host_format(&connection->link.target, dialled)))
+    if (!is_guarded(&connection->link) || host_equal(&host, &connection->link.target))
         return true;
     struct verdict verdict;
     rules_check(&network->rules, &host, &verdict);
-    snprintf(reason, sizeof reason, "%s on a connection to %s: %.320s", where, dialled,
-             verdict.reason);
+    snprintf(reason, sizeof reason, "%s on a connection to %s: %.320s", where,
+             host_format(&connection->link.target, dialled), verdict.reason);
     memcpy(verdict.reason, reason, sizeof reason);
     record_verdict(network, "connect", &host, &verdict, NULL);
     if (!verdict.allowed)

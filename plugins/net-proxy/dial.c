@@ -246,12 +246,11 @@ static void on_deadline(evutil_socket_t none, short what, void *dial)
 
 static void begin(struct dial *dial)
 {
-    static const struct address loopback[] = {ADDRESS_V4(127, 0, 0, 1), {{[15] = 1}}};
     const struct host *first = dial->via ? &dial->via->host : &dial->link.target;
     if (host_is_localhost(first)) {
-        bool v6_first = address_equal(&first->address, &loopback[1]);
-        add_attempt(dial, &loopback[v6_first]);
-        add_attempt(dial, &loopback[!v6_first]);
+        bool v6_first = address_equal(&first->address, &localhost_v6);
+        add_attempt(dial, v6_first ? &localhost_v6 : &localhost_v4);
+        add_attempt(dial, v6_first ? &localhost_v4 : &localhost_v6);
     } else if (first->kind == HOST_ADDRESS) {
         add_attempt(dial, &first->address);
     } else {

@@ -1,6 +1,5 @@
 #include "plugins/net-proxy/inspect.h"
 
-#include "lib/text.h"
 #include "plugins/net-proxy/tls.h"
 
 /* One run over the input. A step that can go no further leaves `rest` and the stage as they are. */
@@ -81,12 +80,6 @@ static enum inspect_result step_unknown(struct pass *pass)
     return INSPECT_MORE;
 }
 
-static bool is_same(const struct host *left, const struct host *right)
-{
-    char left_text[HOST_TEXT_SIZE], right_text[HOST_TEXT_SIZE];
-    return text_equal(host_format(left, left_text), host_format(right, right_text));
-}
-
 static enum inspect_result pass_request(struct pass *pass, const struct http_request *request,
                                         size_t length)
 {
@@ -138,8 +131,9 @@ static enum inspect_result step_request(struct pass *pass)
         return invalid(pass, 400, "a request to the proxy needs a whole URL");
     inspector->wanted = request.target;
     if (request.form == HTTP_ABSOLUTE)
-        return is_same(&request.target, &inspector->target) ? pass_request(pass, &request, length)
-                                                            : INSPECT_ROUTE;
+        return host_equal(&request.target, &inspector->target)
+                   ? pass_request(pass, &request, length)
+                   : INSPECT_ROUTE;
     skip(pass, length);
     inspector->is_proxied = inspector->is_upgrading = false;
     inspector->stage = STAGE_UNKNOWN;

@@ -178,7 +178,7 @@ const struct warden_plugin *warden_plugin_v1(void)
 {
     static const struct warden_plugin plugin = {
         PLUGIN_HEAD("net-proxy", WARDEN_KIND_NETWORK),
-        .summary = "Lets the sandbox reach the granted hosts, and nothing else",
+        .summary = "lets the sandbox reach the granted hosts, and nothing else",
         .open = net_open,
         .close = net_close,
         .plan = net_plan,

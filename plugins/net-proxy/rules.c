@@ -10,8 +10,7 @@ struct entry {
 
 static struct host canonical(const struct host *host)
 {
-    static const struct address loopback = ADDRESS_V4(127, 0, 0, 1);
-    return host_is_localhost(host) ? host_from_address(&loopback, host->port) : *host;
+    return host_is_localhost(host) ? host_from_address(&localhost_v4, host->port) : *host;
 }
 
 const char *rules_name(const struct host *host, char text[HOST_TEXT_SIZE])

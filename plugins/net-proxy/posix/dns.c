@@ -94,7 +94,7 @@ static ns_rcode decide(struct dns *dns, const struct query *query, struct addres
     if (host_parse(query->name, &host, &error) < 0 || host.kind != HOST_NAME)
         return refuse(dns, query->name, "not a valid host name", ns_r_nxdomain);
     if (host_is_localhost(&host)) {
-        *address = (struct address)ADDRESS_V4(127, 0, 0, 1);
+        *address = localhost_v4;
         return ns_r_noerror;
     }
     if (rules_check(&dns->network->rules, &host, &verdict)) {

@@ -12,7 +12,6 @@
 /* The kernel lowers this to its own maximum. */
 #define QUEUE_BYTES (4 << 20)
 
-static const struct address loopback = ADDRESS_V4(127, 0, 0, 1);
 static const struct address any_v4 = ADDRESS_V4(0, 0, 0, 0), any_v6 = {{0}};
 
 static int bind_to(int fd, const struct address *address, uint16_t port)
@@ -189,9 +188,9 @@ int doors_open(struct doors *doors, const struct warden_namespaces *namespaces,
         return family < 0 ? -1 : 0;
     /* A client of the proxy comes in with its request, which a full proxy can then still log. */
     if (socket_set(doors->fds[DOOR_PROXY], IPPROTO_TCP, TCP_DEFER_ACCEPT, 1) < 0 ||
-        bind_to(doors->fds[DOOR_DNS], &loopback, DNS_PORT) < 0 ||
+        bind_to(doors->fds[DOOR_DNS], &localhost_v4, DNS_PORT) < 0 ||
         socket_set(doors->fds[DOOR_DNS], SOL_SOCKET, SO_RCVBUF, QUEUE_BYTES) < 0 ||
-        door_listen(doors->fds[DOOR_PROXY], &loopback, PROXY_PORT) < 0)
+        door_listen(doors->fds[DOOR_PROXY], &localhost_v4, PROXY_PORT) < 0)
         return error_errno(error, "cannot listen in the sandbox's network");
     if (wiring_add_address(routing) < 0 ||
         (doors_capture(doors) ? route_everything(routing) : route_granted(routing, rules)) < 0)

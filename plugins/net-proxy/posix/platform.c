@@ -165,8 +165,7 @@ static int watch_sockets(struct platform *platform)
     return 0;
 }
 
-/* With capture these would do harm: some clients send https:// URLs to such a proxy in the clear.
- */
+/* Not set with capture, since some clients send https:// URLs to such a proxy in the clear. */
 static int fall_back(struct network *network)
 {
     if (network->rules.allow.rules.count)

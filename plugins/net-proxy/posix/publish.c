@@ -9,8 +9,8 @@
 
 static const struct {
     int family;
-    struct address address;
-} loopbacks[] = {{AF_INET, ADDRESS_V4(127, 0, 0, 1)}, {AF_INET6, {{[15] = 1}}}};
+    const struct address *address;
+} loopbacks[] = {{AF_INET, &localhost_v4}, {AF_INET6, &localhost_v6}};
 
 int publish_check(const struct network *network)
 {
@@ -31,7 +31,7 @@ static int open_port(const struct network *network, const struct rule *rule, str
 {
     for (size_t i = 0; i < COUNT(loopbacks); i++) {
         cleanup_fd int fd = socket_open(loopbacks[i].family);
-        if (fd < 0 || door_listen(fd, &loopbacks[i].address, rule->host.port) < 0) {
+        if (fd < 0 || door_listen(fd, loopbacks[i].address, rule->host.port) < 0) {
             if (loopbacks[i].family == AF_INET6 &&
                 (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
                 continue;
@@ -82,7 +82,7 @@ int publish_connect(const struct warden_namespaces *namespaces, uint16_t port)
         struct error error;
         struct inside_socket wanted = {&fd, loopbacks[i].family, SOCK_STREAM};
         if (inside_open(namespaces, &wanted, 1, &error) == 0 &&
-            knock(fd, &loopbacks[i].address, port))
+            knock(fd, loopbacks[i].address, port))
             return steal_fd(&fd);
     }
     return -1;

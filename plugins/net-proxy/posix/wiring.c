@@ -15,8 +15,6 @@
 #define LOG_GROUP 1
 #define TABLE "warden"
 
-static const struct address loopback_v4 = ADDRESS_V4(127, 0, 0, 1), loopback_v6 = {{[15] = 1}};
-
 int wiring_add_address(int fd)
 {
     static const uint8_t second[] = {127, 0, 0, 2};
@@ -40,8 +38,8 @@ int wiring_add_route(int fd, const struct address *network, unsigned prefix)
     cleanup_netlink struct netlink request = {0};
     netlink_message(&request, RTM_NEWROUTE, NLM_F_CREATE | NLM_F_REPLACE, &header, sizeof header);
     netlink_attribute(&request, RTA_DST, network->bytes + skipped, length);
-    netlink_attribute(&request, RTA_PREFSRC, (is_v4 ? &loopback_v4 : &loopback_v6)->bytes + skipped,
-                      length);
+    netlink_attribute(&request, RTA_PREFSRC,
+                      (is_v4 ? &localhost_v4 : &localhost_v6)->bytes + skipped, length);
     netlink_attribute(&request, RTA_OIF, &(uint32_t){LOOPBACK_INDEX}, sizeof(uint32_t));
     return netlink_send(&request, fd);
 }
@@ -88,7 +86,7 @@ struct step {
     META(NFPROTO), IS(uint8_t, NFPROTO_IPV4), PAYLOAD(NETWORK, 16, 1), IS(uint8_t, 127)
 #define TO_LOOPBACK_V6                                                  \
     META(NFPROTO), IS(uint8_t, NFPROTO_IPV6), PAYLOAD(NETWORK, 24, 16), \
-    COMPARE(EQ, loopback_v6.bytes, 16)
+    COMPARE(EQ, localhost_v6.bytes, 16)
 #define HAS_OWN_LISTENER \
     {"socket", {N(SOCKET_KEY, NFT_SOCKET_TRANSPARENT), N(SOCKET_DREG, NFT_REG_1)}}, IS(uint8_t, 0)
 #define TO_CAPTURE_PORT                                                                 \
