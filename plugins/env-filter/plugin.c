@@ -2,16 +2,10 @@
 #include "lib/plugin.h"
 
 #include "lib/credential.h"
-#include "lib/file.h"
 #include "lib/os.h"
 #include "lib/path.h"
 #include "lib/text.h"
-
-/* Passing one of these on is of no use unless the file that it names can be read. */
-static const char *const certificate_variables[] = {
-    "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE",  "SSL_CERT_DIR",  "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",      "GIT_SSL_CAINFO", "AWS_CA_BUNDLE", NULL,
-};
+#include "plugins/env-filter/certificates.h"
 
 struct filter {
     const struct warden_host *host;
@@ -30,39 +24,6 @@ static const struct warden_rule *find_rule(const struct warden_host *host, const
     return NULL;
 }
 
-static bool is_bundle(const char *path)
-{
-    enum {
-        LARGEST = 16 << 20
-    };
-    cleanup_buffer struct buffer contents = {0};
-    struct error error;
-    return file_read(path, LARGEST, &contents, &error) == 0 &&
-           strstr(buffer_string(&contents), "CERTIFICATE-----") &&
-           !strstr(buffer_string(&contents), "PRIVATE KEY-----");
-}
-
-/* Only a bundle or a directory of certificates: the variable must not become a way to grant. */
-static bool holds_certificates(const char *name, const char *path)
-{
-    enum {
-        HASH_DIGITS = 8
-    };
-    struct os_status status;
-    if (os_stat(path, &status) < 0)
-        return false;
-    if (!text_ends(name, "_DIR"))
-        return status.kind == OS_FILE && is_bundle(path);
-    cleanup_list struct list names = {0};
-    if (os_list_directory(path, &names) < 0)
-        return false;
-    for (const char *const *entry = list_strings(&names); *entry; entry++)
-        if (strspn(*entry, "0123456789abcdef") == HASH_DIGITS &&
-            text_equal(*entry + HASH_DIGITS, ".0"))
-            return true;
-    return false;
-}
-
 static int add_variable(struct filter *filter, const char *entry, uint32_t rank)
 {
     const struct warden_host *host = filter->host;
@@ -72,14 +33,14 @@ static int add_variable(struct filter *filter, const char *entry, uint32_t rank)
         return plugin_error(host, NULL, "out of memory");
     if (plugin_add_variable(host, &filter->owned, name, value, rank) < 0)
         return WARDEN_ERROR;
-    if (!text_among(name, certificate_variables) || !path_is_absolute(value))
+    if (!certificates_are_named_by(name) || !path_is_absolute(value))
         return WARDEN_OK;
     cleanup_free char *path = path_clean(value, value);
     cleanup_free char *reason = text_format("the certificates that %s names", name);
     if (!path || !reason)
         return plugin_error(host, NULL, "out of memory");
     /* The clean path is the one granted, and after a link ".." can make it another file. */
-    if (!holds_certificates(name, path))
+    if (!certificates_are_at(name, path))
         return WARDEN_OK;
     return plugin_add_path(host, &filter->owned, path, WARDEN_PATH_READ, reason);
 }

@@ -43,7 +43,8 @@ def test_a_passed_certificate_variable_brings_its_file(box):
     assert box.run({}, "cat", bundle, env=caller).returncode == 1
     assert box.run({"env": {"allow": ["SSL_*"]}}, "cat", bundle, env=caller).returncode == 1
     assert box.run(passed, "cat", bundle, env=caller).stdout == text
-    for other in ("a diary", text + "-----BEGIN PRIVATE KEY-----\n"):
+    key = "-----BEGIN PRIVATE KEY-----\n"
+    for other in ("a diary", text + key, text + "\0" + key):
         box.write(bundle, other)
         assert box.run(passed, "cat", bundle, env=caller).returncode == 1
 
