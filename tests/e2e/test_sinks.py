@@ -1,5 +1,6 @@
 """Several sinks at once, required and optional, and the live feed."""
 
+import contextlib
 import ctypes
 import json
 import signal
@@ -134,6 +135,38 @@ def test_a_subscriber_can_join_a_running_server(box):
     wait_for(lambda: heard(action="exit"))
 
 
+def test_a_subscriber_that_leaves_is_let_go_and_its_name_can_be_used_again(box):
+    address = box.mkdir(box.state / "feed") / "test.ipc"
+    address.parent.chmod(0o700)
+    box.write(address.with_name("no-socket.ipc"))
+    script = 'while read -r name; do cat "$name"; done'
+    server = box.start(*box.run_line({"audit": {"sinks": [JSONL, FEED]}}, "sh", "-c", script))
+    wait_for(lambda: box.records(action="start"))
+
+    def deny(name):
+        print(box.write(name), file=server.stdin, flush=True)
+
+    def is_over(connection):
+        deny(f"after-{len(box.records())}")
+        with contextlib.suppress(BlockingIOError):
+            return not connection.recv(65536, socket.MSG_DONTWAIT)
+
+    for name in ("first", "second"):
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(address))
+            listener.listen()
+            listener.settimeout(PATIENCE)
+            box.adopt(address)
+            deny(name)
+            with listener.accept()[0] as connection:
+                connection.sendall(b"\0SP\0\0\x21\0\0")
+                assert connection.recv(8, socket.MSG_WAITALL) == b"\0SP\0\0\x20\0\0"
+                address.unlink()
+                wait_for(lambda: is_over(connection), "the run to hang up")
+    server.communicate()
+    assert box.records(action="exit")[0]["status"] == 1
+
+
 def test_nanomsg_itself_can_subscribe(box):
     nanomsg = ctypes.CDLL("libnanomsg.so")
     feed = box.mkdir(box.state / "feed")
@@ -157,8 +190,18 @@ def test_a_subscriber_that_does_not_read_holds_nothing_up(box):
     assert run_flood(box, JSONL, FEED, events=400, size=40_000).stdout == "survived\n"
 
 
-def test_the_feed_must_be_private(box):
-    box.mkdir(box.state / "feed")
-    result = box.host(*line_with(box, with_sinks(FEED), "true"))
+@pytest.mark.parametrize(
+    ("mode", "cause"), [(0o755, "chmod 700"), (0, "cannot open"), (None, "Not a directory")]
+)
+def test_the_feed_needs_a_private_directory(box, mode, cause):
+    feed = box.state / "feed"
+    if mode is None:
+        box.write(feed)
+    else:
+        box.mkdir(feed).chmod(mode)
+    line = line_with(box, with_sinks(FEED), "true")
+    result = box.host(*line)
     assert result.returncode == 125
-    assert "chmod 700" in result.stderr
+    assert cause in result.stderr
+    feed.rename(feed.with_name("aside"))
+    assert box.host(*line).returncode == 0
