@@ -19,7 +19,8 @@
 
 enum {
     CHAIN_HASH_DIGITS = sizeof CHAIN_ORIGIN - 1,
-    CHAIN_MAX_SEAL = 160, /* how many bytes a seal can add to a record */
+    CHAIN_MIN_SEAL = 85,  /* how many bytes a seal and a line end add to most records */
+    CHAIN_MAX_SEAL = 160, /* how many they can add */
     CHAIN_MAX_KEEP = 256  /* how many rotated files a log can have */
 };
 

@@ -83,7 +83,8 @@ static int sink_record(void *state, const struct warden_record *record)
     buffer_char(&sink->batch, '\n');
     uint32_t wait = 0;
     if (sink->log.rotate_bytes)
-        wait = throttle_charge(&sink->throttle, record->json_length, os_steady_time());
+        wait = throttle_charge(&sink->throttle, record->json_length + CHAIN_MIN_SEAL,
+                               os_steady_time());
     if ((wait || sink->batch.failed || sink->batch.length >= BATCH_BYTES) && sink_flush(sink) < 0)
         return WARDEN_ERROR;
     if (wait)

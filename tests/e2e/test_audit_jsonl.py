@@ -68,13 +68,14 @@ def test_a_burst_arrives_whole_and_at_full_speed(box):
     assert verify(box)["ok"]
 
 
-def test_a_lasting_flood_is_slowed(box):
+@pytest.mark.parametrize("size", [1, 60_000])
+def test_a_lasting_flood_is_slowed(box, size):
     line = line_with(box, with_sinks(JSONL, flood=True), "cat")
     with box.path("stderr").open("w") as stderr:
-        box.start(*line, env={"EVENTS": 10**6, "EVENT_BYTES": 60_000}, stderr=stderr)
+        box.start(*line, env={"EVENTS": 10**6, "EVENT_BYTES": size}, stderr=stderr)
     wait_for(lambda: "slowed" in box.path("stderr").read_text())
     assert run(box, JSONL).returncode == 0
-    assert 60 * MIB < sum(file.stat().st_size for file in box.state.glob("audit.*")) < 96 * MIB
+    assert 60 * MIB < sum(file.stat().st_size for file in box.state.glob("audit.*")) < 72 * MIB
 
 
 def test_a_log_that_never_rotates_is_never_slowed(box):
