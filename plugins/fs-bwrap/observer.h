@@ -10,7 +10,7 @@ struct observer;
 /* Claims audit.files. NULL after an error. */
 struct observer *observer_plan(const struct warden_host *host, const struct view *view,
                                struct guard *guard) MUST_CHECK;
-/* Appends the BPF program that the command is to run under; nothing if observing is off. */
+/* Appends the instructions that go before the sandbox's filter; none if observing is off. */
 int observer_filter(const struct observer *observer, struct buffer *program) MUST_CHECK;
 /*
  * Takes over the filter's listener and serves it. Where the kernel gave none, `listener` is minus

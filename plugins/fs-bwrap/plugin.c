@@ -1,5 +1,4 @@
-/* The life cycle of fs-bwrap: it ties the view, the launch, the guard, the observer and the limits.
- */
+/* The life cycle of fs-bwrap: it ties the view, launch, guard, observer and limits together. */
 #include "lib/plugin.h"
 #include "plugins/fs-bwrap/budget.h"
 #include "plugins/fs-bwrap/guard.h"
@@ -30,7 +29,7 @@ static int open_instance(const struct warden_host *host, void **state)
     if (!self)
         return host->error(host, NULL, "out of memory");
     self->host = self->plan.host = host;
-    launch_open(&self->launch, host);
+    launch_open(&self->launch, host, &self->error);
     *state = self;
     return WARDEN_OK;
 }
@@ -60,7 +59,7 @@ static void take_all(const struct warden_host *host, const char *type)
 /* A policy can be checked on a machine that could not run it. */
 static int plan_tools(struct instance *self)
 {
-    if (launch_find_tools(&self->launch, &self->error) < 0)
+    if (!self->launch.bwrap.path)
         return self->host->run->flags & WARDEN_RUN_DRY ? WARDEN_OK : report(self);
     return plugin_add_path(self->host, &self->plan.items, self->launch.bwrap.path,
                            WARDEN_PATH_PROTECT, "bubblewrap, which builds the sandbox");
@@ -107,8 +106,7 @@ static int spawn(void *state)
     return self->host->add(self->host, &self->namespaces.item);
 }
 
-/* All this overlaps bubblewrap's work. The other plugins have attached, so no variable is to come.
- */
+/* The other plugins have attached, so no variable is to come. */
 static int attach(void *state)
 {
     struct instance *self = state;
@@ -119,9 +117,7 @@ static int attach(void *state)
     if (plugin_take_environment(self->host, &environment) < 0 ||
         observer_filter(self->observer, &observer) < 0)
         return WARDEN_ERROR;
-    if (launch_send_command(launch, &environment, limits, &observer, &self->error) < 0 ||
-        fittings_gather(&launch->fittings, &self->plan.view, launch->network.user_ns,
-                        &self->error) < 0)
+    if (launch_send_command(launch, &environment, limits, &observer, &self->error) < 0)
         return report(self);
     return guard_search(self->guard);
 }
@@ -145,7 +141,10 @@ static int release(void *state)
         return report(self);
     if (observer_start(self->observer, sandbox, listener) < 0)
         return WARDEN_ERROR;
-    return launch_go(&self->launch, &self->error) < 0 ? report(self) : WARDEN_OK;
+    if (launch_go(&self->launch, &self->error) < 0)
+        return report(self);
+    view_close_sources(&self->plan.view);
+    return WARDEN_OK;
 }
 
 static int send_signal(void *state, uint32_t signal)

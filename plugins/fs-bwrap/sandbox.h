@@ -9,7 +9,8 @@ struct sandbox {
     pid_t init;  /* its first process, by the supervisor's numbering */
     int user_ns; /* joining it gives every capability over `mount_ns` */
     int mount_ns;
-    int root; /* O_PATH of the sandbox's "/" */
+    int root;  /* O_PATH of the sandbox's "/" */
+    int attic; /* and of a tmpfs among its mounts to which no path leads */
 };
 
 #endif

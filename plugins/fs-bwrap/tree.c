@@ -15,11 +15,10 @@ static int configure(int setup, const char *key, const char *value)
     return value ? (int)syscall(SYS_fsconfig, setup, FSCONFIG_SET_STRING, key, value, 0) : 0;
 }
 
-int tree_new_tmpfs(const char *mode, const char *inodes)
+int tree_new_tmpfs(const char *mode, const char *limit, const char *amount)
 {
     cleanup_fd int setup = (int)syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC);
-    if (setup < 0 || configure(setup, "mode", mode) < 0 ||
-        configure(setup, "nr_inodes", inodes) < 0 ||
+    if (setup < 0 || configure(setup, "mode", mode) < 0 || configure(setup, limit, amount) < 0 ||
         syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
         return -1;
     return (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
@@ -30,6 +29,12 @@ int tree_restrict(int tree, unsigned attributes)
     struct mount_attr change = {.attr_set = attributes};
     return (int)syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
                         sizeof change);
+}
+
+int tree_seal(const char *path)
+{
+    struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY};
+    return (int)syscall(SYS_mount_setattr, AT_FDCWD, path, 0, &change, sizeof change);
 }
 
 int tree_attach(int tree, int target)

@@ -1,5 +1,4 @@
-/* The kernel's calls on trees of mounts, for a child that owns a mount namespace. They set errno.
- */
+/* The kernel's calls on trees of mounts, for a child in a mount namespace. They set errno. */
 #ifndef FS_BWRAP_TREE_H
 #define FS_BWRAP_TREE_H
 
@@ -8,10 +7,12 @@
 
 /* A copy that is attached nowhere. An empty `path` means the descriptor's own file. */
 int tree_copy(int directory, const char *path, unsigned flags);
-/* An empty tmpfs that is attached nowhere. `inodes` may be NULL. */
-int tree_new_tmpfs(const char *mode, const char *inodes);
+/* An empty tmpfs that is attached nowhere. `limit` names an option, unless `amount` is NULL. */
+int tree_new_tmpfs(const char *mode, const char *limit, const char *amount);
 /* Sets MOUNT_ATTR_* on every mount of the tree. */
 int tree_restrict(int tree, unsigned attributes);
+/* Makes one mount read-only, and leaves those below it alone. */
+int tree_seal(const char *path);
 int tree_attach(int tree, int target);
 
 #endif

@@ -101,33 +101,6 @@ const char *view_link(const struct view *view, const char *path)
     return part && part->form == FORM_LINK && is_needed(view, part) ? part->source : NULL;
 }
 
-/* Bubblewrap's time grows with the square of its binds, and it takes about 3,000 at most. */
-enum {
-    MAX_BUILT_STEPS = 100
-};
-
-static bool suits_fitting(const struct view *view, const struct view_mount *step)
-{
-    if (step->form == FORM_COPY)
-        return !view_above(view, step->path);
-    /* Init may need /usr and /lib in order to start. */
-    if (step->form != FORM_BIND || !strchr(step->path + 1, '/'))
-        return false;
-    return step->kind == MOUNT_PRIVATE || step->kind == MOUNT_SYSTEM ||
-           view->steps.count > MAX_BUILT_STEPS;
-}
-
-/* Nothing is a fitting if something else has to be built inside it. */
-static void choose_fittings(struct view *view)
-{
-    for (size_t i = 0; i < view->steps.count; i++) {
-        struct view_mount *step = view->steps.items[i];
-        step->is_fitting = suits_fitting(view, step);
-        for (const struct view_mount *outer = step; (outer = view_above(view, outer->path));)
-            ((struct view_mount *)outer)->is_fitting = false;
-    }
-}
-
 int view_finish(struct view *view)
 {
     for (size_t i = 0; i < table_count(&view->by_path); i++) {
@@ -143,8 +116,13 @@ int view_finish(struct view *view)
     }
     sort_mounts(&view->mounts);
     sort_mounts(&view->steps);
-    choose_fittings(view);
     return 0;
+}
+
+void view_close_sources(struct view *view)
+{
+    for (size_t i = 0; i < view->mounts.count; i++)
+        close_fd(&((struct view_mount *)view->mounts.items[i])->fd);
 }
 
 static void free_mounts(struct table *table)

@@ -36,7 +36,6 @@ struct view_mount {
     const struct warden_rule *rule; /* for MOUNT_GRANT */
     char *reason;                   /* for people */
     enum mount_form form;
-    bool is_fitting; /* added after bubblewrap has finished: see launch/fittings.h */
 };
 
 struct view {
@@ -64,6 +63,8 @@ int view_add(struct view *view, const struct view_mount *mount) MUST_CHECK;
 int view_add_scaffold(struct view *view, const struct view_mount *mount) MUST_CHECK;
 /* Puts `mounts` and `steps` in order, once everything has been added. */
 int view_finish(struct view *view) MUST_CHECK;
+/* Once the view has been built, nothing needs the descriptors. */
+void view_close_sources(struct view *view);
 void view_free(struct view *view);
 
 #endif

@@ -68,7 +68,7 @@ def test_bwrap_is_not_taken_from_path(box):
 
 
 def test_an_older_bwrap_keeps_the_boundary(box):
-    setup = bwrap_without(box, "--ro-bind-fd", "--bind-fd", "--disable-userns", "--size")
+    setup = bwrap_without(box, "--disable-userns")
     box.write("data/a")
     script = "ls . data /proc/self/fd; touch out/b; touch data/c || unshare -U true || echo held"
     result = on_machine(box, setup, "run", "--read=data", "--write=out", "--", "sh", "-c", script)
@@ -159,6 +159,16 @@ def test_configuration_that_is_a_link(box, flags):
         (etc / name).symlink_to(box.write(f"~/run/{name}", "the host's"))
     command = ["run", *flags, "--", "cat", "/etc/nsswitch.conf"]
     assert "hosts: files dns" in on_machine(box, f"mount --bind {etc} /etc", *command).stdout
+
+
+def test_a_composed_file_is_read_only_inside_a_write_grant(box):
+    theirs = box.write("etc/nsswitch.conf", "the host's")
+    script = "echo new >/etc/other; echo new >/etc/nsswitch.conf || ls -A /"
+    command = ["run", "--write=/etc", "--", "sh", "-c", script]
+    result = on_machine(box, f"mount --bind {theirs.parent} /etc", *command)
+    assert "Read-only file system" in result.stderr
+    assert [name for name in result.stdout.split() if name.startswith(".")] == []
+    assert (theirs.read_text(), box.path("etc/other").read_text()) == ("the host's", "new\n")
 
 
 def test_a_later_mount_does_not_open_a_read_grant(box):

@@ -250,3 +250,12 @@ def test_values_reach_the_command_alone(box):
     assert given in readable
     assert withheld not in readable
     assert withheld in box.sh({"env": {"allow": ["OTHER"]}}, script, env={"OTHER": withheld}).stdout
+
+
+@pytest.mark.parametrize("count", [1, None], ids=["one", "all"])
+def test_the_command_has_the_callers_processors(box, count):
+    processors = sorted(os.sched_getaffinity(0))[:count]
+    pinned = ["taskset", "-c", ",".join(map(str, processors))]
+    show = "import os; print(sorted(os.sched_getaffinity(0)))"
+    result = box.host(*pinned, *box.run_line({}, PYTHON, "-c", show))
+    assert result.stdout == f"{processors}\n", result.stderr

@@ -173,12 +173,17 @@ def test_a_run_cannot_move_a_secret_out_of_the_next_runs_sight(each_box):
     assert inside.rename("api/v1/app.js", "src/app.js") is None
     assert inside("os.link('src/other.js', 'api/other.js')") is None
     assert inside.rename("src", "lib") is None
-    assert inside("os.listdir('/proc/fs')") == []
     inside.assert_pinned("api", "api/v1", "data", "data/private")
 
 
-def test_the_pins_are_out_of_reach_before_the_command_starts(box):
-    assert "/proc/fs" in box.sh(PROJECT, "cat /proc/self/mounts").stdout
+def test_no_path_leads_to_the_pins(each_box):
+    fill(each_box, "api/.env")
+    mounts = each_box.sh(PROJECT, "cat /proc/self/mounts").stdout.split()
+    pin = next(word for word in mounts if word.startswith("/proc/_"))
+    ways = ["", "/proc/..", "/proc/self/root", "/proc/1/root", "/proc/1/cwd"]
+    script = "; ".join(f"ls -d {way}{pin} {way}/{pin[6:]} {way}/usr" for way in ways)
+    found = each_box.sh(PROJECT, script).stdout.split()
+    assert found == ["/usr", "/proc/../usr", "/proc/self/root/usr"]
 
 
 def test_a_large_tree_is_searched_and_watched_in_full(box):

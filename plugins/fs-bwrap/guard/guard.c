@@ -58,8 +58,7 @@ struct guard *guard_plan(const struct warden_host *host, const struct view *view
                             .view = view,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .pass = 1,
-                            .watches = {.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER},
-                            .mounts.attic = -1};
+                            .watches = {.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER}};
     if (report(guard, rules_load(guard) < 0 ? -1 : load_view(guard)) == WARDEN_OK)
         return guard;
     guard_free(guard);
@@ -125,7 +124,6 @@ static void on_events(void *context)
 int guard_apply(struct guard *guard, const struct sandbox *sandbox)
 {
     guard->mounts.sandbox = *sandbox;
-    guard->mounts.wants_attic = guard->writes;
     if (catch_up(guard) < 0)
         return report(guard, -1);
     guard->running = true;
@@ -168,7 +166,6 @@ void guard_free(struct guard *guard)
         plugin_notice(guard->host, NULL, "cannot check the last files of the run: %s",
                       guard->error.message);
     watches_free(&guard->watches);
-    close_fd(&guard->mounts.attic);
     ignores_free(guard);
     table_free(&guard->spots);
     table_free(&guard->pins);

@@ -81,8 +81,9 @@ static int put_on(int cover, int target, const struct step *step)
 /* git takes a tracked file that is missing for deleted, but not one that it may not look up. */
 static int hide_directory(int target, const struct step *step)
 {
-    cleanup_fd int mask = tree_new_tmpfs(
-        step->in_work_tree && step->kept.count == 0 ? "444" : "755", TEXT_OF(MASK_INODES));
+    cleanup_fd int mask =
+        tree_new_tmpfs(step->in_work_tree && step->kept.count == 0 ? "444" : "755", "nr_inodes",
+                       TEXT_OF(MASK_INODES));
     for (size_t i = 0; mask >= 0 && i < step->kept.count; i++) {
         const struct view_mount *mount = step->kept.items[i];
         if (make_point(mask, mount->path + strlen(step->path), mount->is_directory) < 0)
@@ -112,27 +113,15 @@ static int protect(int target, const struct step *step)
     return tree < 0 || tree_restrict(tree, MOUNT_ATTR_RDONLY) < 0 ? -1 : put_on(tree, target, step);
 }
 
-/* The attic is a tmpfs that lies under an empty one, on a directory that no program needs. */
-static int open_attic(struct mounts *mounts)
-{
-    static const struct step nothing_kept;
-    cleanup_fd int floor = open_at(mounts->sandbox.root, "/proc/fs");
-    cleanup_fd int attic = floor < 0 ? -1 : tree_new_tmpfs("755", TEXT_OF(MASK_INODES));
-    if (attic < 0 || tree_attach(attic, floor) < 0 || hide_directory(attic, &nothing_kept) < 0)
-        return -1;
-    mounts->attic = steal_fd(&attic);
-    return 0;
-}
-
 static int open_slot(struct mounts *mounts, bool is_directory, int flags)
 {
-    char slot[SLOT_SIZE] = "/";
-    char *letter = slot + 1;
+    char slot[SLOT_SIZE] = "/_";
+    char *letter = slot + 2;
     for (unsigned number = ++mounts->slots; number > 0; number /= 26)
         *letter++ = (char)('a' + number % 26);
-    return make_point(mounts->attic, slot, is_directory) < 0
+    return make_point(mounts->sandbox.attic, slot, is_directory) < 0
                ? -1
-               : route_open(mounts->attic, slot, flags);
+               : route_open(mounts->sandbox.attic, slot, flags);
 }
 
 /* A tree cannot be copied without those of its mounts that were inherited from the host. */
@@ -274,9 +263,6 @@ static int take_steps(struct errand *errand)
 {
     struct work *work = errand->subject;
     errand->step = "change the sandbox's mounts";
-    if (work->mounts->wants_attic && open_attic(work->mounts) < 0)
-        return -1;
-    work->mounts->wants_attic = false;
     for (; work->done < work->steps->count; work->done++)
         if (take_step(work->mounts, work->steps->items[work->done]) < 0)
             return -1;
@@ -288,9 +274,9 @@ int mounts_run(struct mounts *mounts, const struct list *steps, struct error *er
     static const char *const verbs[] = {"hide", "protect", "pin", "amend"};
     struct work work = {mounts, steps};
     struct errand errand = {take_steps, &work, "enter the sandbox", &mounts->sandbox};
-    if ((steps->count == 0 && !mounts->wants_attic) || child_run(&errand, 0, error) == 0)
+    if (steps->count == 0 || child_run(&errand, 0, error) == 0)
         return 0;
-    if (work.done == steps->count || mounts->wants_attic)
+    if (work.done == steps->count)
         return -1;
     const struct step *step = steps->items[work.done];
     return error_wrap(error, "cannot %s %s", verbs[step->kind], step->path);

@@ -36,11 +36,9 @@ struct step {
     enum step_outcome outcome;
 };
 
-/* Start with {.attic = -1}, and set `sandbox`. */
+/* Start with zeroes, and set `sandbox`. The pins and the amended copies go to its attic. */
 struct mounts {
     struct sandbox sandbox;
-    int attic;        /* where the pins and the amended copies are kept */
-    bool wants_attic; /* from the first call on: a running sandbox could open it as it is made */
     unsigned slots;
     size_t amended; /* the bytes of the copies */
 };

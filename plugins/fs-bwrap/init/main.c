@@ -7,6 +7,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -30,7 +31,7 @@ struct command {
     struct message descriptors;
     const struct setup *setup;
     struct sock_fprog filter;
-    struct sock_fprog observer;
+    struct sock_fprog observing; /* the observer's instructions, which run on into the filter */
     const char *directory;
     const char *program;
     char **arguments;
@@ -96,8 +97,9 @@ static void receive_command(struct command *command)
     must(bytes == MAP_FAILED ? -1 : 0, "read the command");
     command->setup = bytes;
     char *cursor = (char *)bytes + sizeof *command->setup;
+    command->observing = take_program(&cursor, command->setup->observer_bytes);
     command->filter = take_program(&cursor, command->setup->filter_bytes);
-    command->observer = take_program(&cursor, command->setup->observer_bytes);
+    command->observing.len += command->filter.len;
     command->directory = take_string(&cursor);
     command->program = take_string(&cursor);
     command->arguments = take_strings(&cursor, command->setup->argument_count);
@@ -109,7 +111,7 @@ static int load_filter(const struct sock_fprog *program, unsigned long flags)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
 }
 
-/* The supervisor completes the view with these, while the kernel compiles the filters. */
+/* The supervisor puts the view in place with these, while the kernel compiles the filter. */
 static void report_ready(void)
 {
     cleanup_message struct message ready = {.type = MESSAGE_READY, .fd_count = READY_COUNT};
@@ -125,17 +127,18 @@ static void confine(const struct command *command)
     cleanup_message struct message confined = {.type = MESSAGE_CONFINED};
     /* The command has the same user, and must not reach the channel through /proc/1. */
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "become private");
-    must(load_filter(&command->filter, 0), "load the system call filter");
-    if (command->observer.len > 0) {
+    if (command->setup->observer_bytes > 0) {
         unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
-        int fd = load_filter(&command->observer, flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+        int fd = load_filter(&command->observing, flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
         if (fd < 0 && errno == EINVAL) /* before Linux 5.19 */
-            fd = load_filter(&command->observer, flags);
+            fd = load_filter(&command->observing, flags);
         if (fd < 0)
             confined.value = errno;
         else
             confined.fds[confined.fd_count++] = fd;
     }
+    if (confined.fd_count == 0)
+        must(load_filter(&command->filter, 0), "load the system call filter");
     must(message_send(CHANNEL, &confined), "report");
 }
 
@@ -153,8 +156,9 @@ static void lower_limit(int resource, uint64_t value, int for_good)
     must(setrlimit(resource, &limit), "set a limit");
 }
 
-_Noreturn static void become_command(const struct command *command)
+static int become_command(void *argument)
 {
+    const struct command *command = argument;
     /* Only now: a directory that is entered before the guard covers it stays under the cover. */
     must(chdir(command->directory), "enter the working directory");
     must(setpgid(0, 0), "make a process group");
@@ -168,6 +172,15 @@ _Noreturn static void become_command(const struct command *command)
     int cause = errno;
     tell(MESSAGE_EXEC_FAILED, cause);
     _exit(cause == ENOENT ? 127 : 126);
+}
+
+/* The child borrows this memory while init waits, which spares a copy of the page tables. */
+static pid_t start_command(struct command *command)
+{
+    static _Alignas(16) char stack[65536];
+    int flags = CLONE_VM | CLONE_VFORK | SIGCHLD;
+    return (pid_t)must(clone(become_command, stack + sizeof stack, flags, command),
+                       "start the command");
 }
 
 static void reap(int signals, pid_t child)
@@ -228,9 +241,7 @@ int main(int count, char **arguments)
     receive_command(&command);
     confine(&command);
     expect(MESSAGE_GO);
-    pid_t child = (pid_t)must(fork(), "start the command");
-    if (child == 0)
-        become_command(&command);
+    pid_t child = start_command(&command);
     /* Only the command holds the streams now, so the other side sees it close them. */
     message_close(&command.descriptors);
 

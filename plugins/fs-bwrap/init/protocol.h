@@ -19,9 +19,8 @@ enum message_type {
     MESSAGE_SIGNAL_GROUP,
     MESSAGE_SIGNAL_ALL,
     /* From init. */
-    MESSAGE_READY,    /* carries the READY_* descriptors */
-    MESSAGE_CONFINED, /* carries the observer's listener; else the value is 0 or why there is none
-                       */
+    MESSAGE_READY,       /* carries the READY_* descriptors */
+    MESSAGE_CONFINED,    /* carries the observer's listener; value: why there is none, or 0 */
     MESSAGE_EXEC_FAILED, /* value: errno */
     MESSAGE_EXITED,      /* value: the exit code, or 128 + the signal; init alone is left */
 };
@@ -52,8 +51,8 @@ struct message {
 };
 
 /*
- * Followed by the two BPF programs, and then by strings that each end with a NUL: the directory,
- * the program, the arguments and the environment.
+ * Followed by the observer's BPF instructions, by the filter's, and by strings that each end with a
+ * NUL: the directory, the program, the arguments and the environment.
  */
 struct setup {
     uint64_t data_bytes; /* limits; zero leaves one alone */

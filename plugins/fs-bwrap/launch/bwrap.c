@@ -17,9 +17,9 @@ static const char *const places[] = {
 };
 
 /* Every namespace but the network's, which is private already. */
-static const char *const isolation[] = {
+static const char *const options[] = {
     "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
-    "--as-pid-1", "--cap-drop", "ALL",
+    "--as-pid-1", "--cap-drop", "ALL", "--proc", "/proc",
     /* A name that tells nothing about the machine, and always resolves. */
     "--hostname", "localhost"};
 
@@ -37,7 +37,7 @@ static void read_version(struct bwrap *bwrap, const struct buffer *program)
 }
 
 /* Reading the program's strings takes a fiftieth of the time that running `bwrap --help` does. */
-static int inspect(struct bwrap *bwrap, struct error *error)
+int bwrap_inspect(struct bwrap *bwrap, struct error *error)
 {
     cleanup_buffer struct buffer program = {0};
     if (os_check_trusted(bwrap->path, error) < 0)
@@ -48,9 +48,7 @@ static int inspect(struct bwrap *bwrap, struct error *error)
     if (!mentions(&program, "--perms"))
         return error_set(error, "%s (%s) is too old: Warden needs 0.5 or later; " INSTALL_HINT,
                          bwrap->path, bwrap->version);
-    bwrap->has_bind_fd = mentions(&program, "--ro-bind-fd");
     bwrap->has_disable_userns = mentions(&program, "--disable-userns");
-    bwrap->has_size = mentions(&program, "--size");
     return 0;
 }
 
@@ -61,72 +59,28 @@ int bwrap_find(struct bwrap *bwrap, struct error *error)
             continue;
         if (!(bwrap->path = os_real_path(places[i])))
             return error_errno(error, "cannot examine %s", places[i]);
-        return inspect(bwrap, error);
+        return 0;
     }
     return error_set(error,
                      "bubblewrap (bwrap) is not in /usr/bin or /usr/local/bin; " INSTALL_HINT);
 }
 
-static void add(struct buffer *options, const char *word)
+/*
+ * There is no --die-with-parent: init ends when its channel closes, and a bubblewrap that is killed
+ * at the wrong moment leaves its child waiting for ever.
+ */
+void bwrap_compose(const struct bwrap *bwrap, int program, int channel, struct bwrap_line *line)
 {
-    buffer_add(options, word, strlen(word) + 1);
-}
-
-static void add_number(struct buffer *options, const char *option, const char *prefix,
-                       uint64_t number)
-{
-    add(options, option);
-    buffer_printf(options, "%s%ju", prefix, (uintmax_t)number);
-    buffer_char(options, '\0');
-}
-
-/* By a path in /proc, bubblewrap looks the source up again; the launch checks what it found. */
-static void add_bind(const struct bwrap *bwrap, const struct view_mount *step,
-                     struct buffer *options)
-{
-    uint64_t fd = (uint64_t)step->fd;
-    if (step->form == FORM_DEVICE)
-        add_number(options, "--dev-bind", "/proc/self/fd/", fd);
-    else if (bwrap->has_bind_fd)
-        add_number(options, step->writable ? "--bind-fd" : "--ro-bind-fd", "", fd);
-    else
-        add_number(options, step->writable ? "--bind" : "--ro-bind", "/proc/self/fd/", fd);
-}
-
-static void add_step(const struct bwrap *bwrap, const struct view *view,
-                     const struct view_mount *step, uint64_t tmpfs_bytes, struct buffer *options)
-{
-    static const char *const plain[] = {
-        [FORM_TMPFS] = "--tmpfs",  [FORM_DEV] = "--tmpfs",     [FORM_PROC] = "--proc",
-        [FORM_LINK] = "--symlink", [FORM_DIRECTORY] = "--dir",
-    };
-    const struct view_mount *outer = view_above(view, step->path);
-    if (step->form == FORM_BIND || step->form == FORM_DEVICE) {
-        add_bind(bwrap, step, options);
-    } else if (step->form == FORM_COPY) {
-        add_number(options, "--ro-bind-data", "", (uint64_t)step->fd);
-    } else if (step->form != FORM_TMPFS && outer && outer->kind == MOUNT_PRIVATE) {
-        return; /* `prepare` has made it, without following what the server left there */
-    } else {
-        if (step->form == FORM_TMPFS && tmpfs_bytes && bwrap->has_size)
-            add_number(options, "--size", "", tmpfs_bytes);
-        add(options, plain[step->form]);
-        if (step->form == FORM_LINK)
-            add(options, step->source);
-    }
-    add(options, step->path);
-}
-
-void bwrap_options(const struct bwrap *bwrap, const struct view *view, uint64_t tmpfs_bytes,
-                   struct buffer *options)
-{
-    for (size_t i = 0; i < COUNT(isolation); i++)
-        add(options, isolation[i]);
+    _Static_assert(COUNT(options) + 5 <= COUNT(line->words), "make room for the words");
+    (void)snprintf(line->program, sizeof line->program, "/proc/self/fd/%d", program);
+    (void)snprintf(line->channel, sizeof line->channel, "%d", channel);
+    const char **word = line->words;
+    *word++ = bwrap->path;
+    for (size_t i = 0; i < COUNT(options); i++)
+        *word++ = options[i];
     if (bwrap->has_disable_userns)
-        add(options, "--disable-userns");
-    for (size_t i = 0; i < view->steps.count; i++) {
-        const struct view_mount *step = view->steps.items[i];
-        if (!step->is_fitting)
-            add_step(bwrap, view, step, tmpfs_bytes, options);
-    }
+        *word++ = "--disable-userns";
+    *word++ = line->program;
+    *word++ = line->channel;
+    *word = NULL;
 }

@@ -32,7 +32,7 @@ static pid_t send_child(struct errand *errand, int flags, int *handle, struct er
     pthread_sigmask(SIG_SETMASK, &all, &before);
     /* A child that is killed on its way must not seem to have done its errand. */
     errand->code = handle ? 0 : EINTR;
-    flags |= CLONE_VM | CLONE_VFORK | SIGCHLD;
+    flags |= CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD;
     pid_t child = clone(enter, stack + sizeof stack, flags, errand, handle);
     if (child < 0)
         errand->code = errno;
@@ -45,7 +45,7 @@ static pid_t send_child(struct errand *errand, int flags, int *handle, struct er
 
 int child_run(struct errand *errand, int flags, struct error *error)
 {
-    pid_t child = send_child(errand, flags | CLONE_FILES, NULL, error);
+    pid_t child = send_child(errand, flags, NULL, error);
     if (child > 0)
         child_reap(child);
     return child < 0 ? -1 : 0;
@@ -53,10 +53,10 @@ int child_run(struct errand *errand, int flags, struct error *error)
 
 pid_t child_leave(struct errand *errand, struct error *error)
 {
-    return send_child(errand, CLONE_FILES, NULL, error);
+    return send_child(errand, 0, NULL, error);
 }
 
-pid_t child_start(struct errand *errand, int *handle, struct error *error)
+pid_t child_start(struct errand *errand, int flags, int *handle, struct error *error)
 {
-    return send_child(errand, CLONE_PIDFD, handle, error);
+    return send_child(errand, flags | CLONE_PIDFD, handle, error);
 }

@@ -27,7 +27,7 @@ int child_run(struct errand *errand, int flags, struct error *error) MUST_CHECK;
 /* The same, without waiting for its exit. Returns the child, for child_reap(). */
 pid_t child_leave(struct errand *errand, struct error *error) MUST_CHECK;
 /* For an errand that ends in execve(). Returns the process id, and a pidfd in *handle. */
-pid_t child_start(struct errand *errand, int *handle, struct error *error) MUST_CHECK;
+pid_t child_start(struct errand *errand, int flags, int *handle, struct error *error) MUST_CHECK;
 void child_reap(pid_t child);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "plugins/fs-bwrap/tree.h"
 
-static const char *const nodes[DEVICE_COUNT] = {
+static const char *const nodes[] = {
     "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty",
 };
 
@@ -19,33 +19,25 @@ static const struct {
 };
 
 /* A read-only device can still be written. Its owner and mode cannot, not by root either. */
-int devices_copy(int trees[DEVICE_COUNT])
+static int add_device(int host, const char *path)
 {
-    for (size_t i = 0; i < DEVICE_COUNT; i++) {
-        trees[i] = tree_copy(AT_FDCWD, nodes[i], 0);
-        if (trees[i] < 0 || tree_restrict(trees[i], MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID) < 0)
-            return -1;
-    }
-    return 0;
+    cleanup_fd int tree = tree_copy(host, path + 1, 0);
+    if (tree < 0 || tree_restrict(tree, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID) < 0 ||
+        mknod(path, S_IFREG | 0444, 0) < 0)
+        return -1;
+    return (int)syscall(SYS_move_mount, tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
 }
 
-/* A grant may have put a link or a device at one of these names already. */
-static bool has_failed(int result)
+int devices_install(int host)
 {
-    return result < 0 && errno != EEXIST;
-}
-
-int devices_install(const int trees[DEVICE_COUNT])
-{
-    for (size_t i = 0; i < DEVICE_COUNT; i++)
-        if (has_failed(mknod(nodes[i], S_IFREG | 0444, 0)) ||
-            syscall(SYS_move_mount, trees[i], "", AT_FDCWD, nodes[i], MOVE_MOUNT_F_EMPTY_PATH) < 0)
+    if (mkdir("/dev", 0755) < 0 || mkdir("/dev/pts", 0755) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT(nodes); i++)
+        if (add_device(host, nodes[i]) < 0)
             return -1;
     for (size_t i = 0; i < COUNT(links); i++)
-        if (has_failed(symlink(links[i].target, links[i].path)))
+        if (symlink(links[i].target, links[i].path) < 0)
             return -1;
-    if (has_failed(mkdir("/dev/pts", 0755)))
-        return -1;
     return (int)syscall(SYS_mount, "devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC,
                         "newinstance,ptmxmode=0666,mode=620");
 }

@@ -89,7 +89,7 @@ static int tell_bwrap(const struct warden_host *host)
 {
     struct error error;
     struct bwrap bwrap = {0};
-    bool usable = bwrap_find(&bwrap, &error) == 0;
+    bool usable = bwrap_find(&bwrap, &error) == 0 && bwrap_inspect(&bwrap, &error) == 0;
     cleanup_free char *path = bwrap.path;
     cleanup_free char *found =
         path && bwrap.version[0] ? text_format("%s at %s", bwrap.version, path) : NULL;

@@ -2,16 +2,21 @@
 #ifndef FS_BWRAP_LAUNCH_H
 #define FS_BWRAP_LAUNCH_H
 
+#include "lib/buffer.h"
 #include "plugins/fs-bwrap/budget.h"
 #include "plugins/fs-bwrap/launch/bwrap.h"
-#include "plugins/fs-bwrap/launch/fittings.h"
+#include "plugins/fs-bwrap/launch/chore.h"
 #include "plugins/fs-bwrap/launch/network.h"
+#include "plugins/fs-bwrap/view.h"
 
 struct launch {
     const struct warden_host *host;
     struct bwrap bwrap;
     const char *program;
     uint64_t open_files; /* the caller's limit, which the command gets back */
+    const struct view *view;
+    uint64_t tmpfs_bytes;
+    struct chore chore; /* makes the hull, and then the layout */
     int init_program;
     pid_t monitor; /* bubblewrap, until it has been reaped; else 0 */
     int monitor_handle;
@@ -19,7 +24,7 @@ struct launch {
     int channel;
     int errors; /* what bubblewrap and init have to say */
     struct network network;
-    struct fittings fittings;
+    pid_t layout_child; /* to be reaped, if above 0 */
     struct sandbox sandbox;
     struct warden_watch *channel_watch;
     struct warden_watch *monitor_watch;
@@ -29,17 +34,17 @@ struct launch {
 };
 
 /* In the order of their use. After a failure, only the last three may be called. */
-void launch_open(struct launch *launch, const struct warden_host *host);
-/* Finds and checks the programs that make the sandbox. */
-int launch_find_tools(struct launch *launch, struct error *error) MUST_CHECK;
-/* Starts bubblewrap, and returns while it works. `network` is ready then. */
+
+/* Finds bubblewrap and, unless the run is dry, begins the hull. If not found, `error` says why. */
+void launch_open(struct launch *launch, const struct warden_host *host, struct error *error);
+/* Waits until bubblewrap has been started and `network` is ready, and begins the layout. */
 int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
                  struct error *error) MUST_CHECK;
 /* Sends init the command, with its environment, streams, limits and filters. */
 int launch_send_command(struct launch *launch, const struct list *environment,
                         struct budget_settings limits, const struct buffer *observer,
                         struct error *error) MUST_CHECK;
-/* Waits for bubblewrap, completes and checks the view, and fills `sandbox`. */
+/* Waits for the hull and the layout, joins them, and fills `sandbox`. */
 int launch_await(struct launch *launch, struct error *error) MUST_CHECK;
 /* Waits until init has loaded the filters. *listener is the observer's, or minus an errno. */
 int launch_await_filters(struct launch *launch, int *listener, struct error *error) MUST_CHECK;

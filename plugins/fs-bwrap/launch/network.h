@@ -2,25 +2,22 @@
 #ifndef FS_BWRAP_NETWORK_H
 #define FS_BWRAP_NETWORK_H
 
-#include <pthread.h>
-#include <stdbool.h>
+#include "plugins/fs-bwrap/launch/child.h"
 
-#include "lib/error.h"
+/* The clone() flags that make both. */
+#define NETWORK_FLAGS (CLONE_NEWUSER | CLONE_NEWNET)
 
-/* The descriptors start as -1. */
 struct network {
     int user_ns;
     int network_ns;
-    pthread_t maker;
-    bool is_pending;
-    int result;
-    struct error error;
+    uid_t user; /* the caller's ids, which a new user namespace does not show */
+    gid_t group;
 };
 
-/* Starts to make both. That takes the kernel a millisecond, which planning can use. */
-void network_begin(struct network *network);
-/* Opens the descriptors, with the loopback interface up. An error says how to mend the machine. */
-int network_finish(struct network *network, struct error *error) MUST_CHECK;
+struct network network_unmade(void);
+/* In a child with NETWORK_FLAGS: maps the user, brings the loopback up and opens the descriptors.
+ */
+int network_furnish(struct network *network, struct errand *errand) MUST_CHECK;
 void network_close(struct network *network);
 
 /* Tries all that a launch needs of namespaces, without starting a program. */

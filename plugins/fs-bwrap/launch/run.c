@@ -42,6 +42,7 @@ static void end_processes(struct launch *launch)
 
 void launch_kill(struct launch *launch)
 {
+    chore_finish(&launch->chore, NULL);
     launch->killed = true;
     if (!launch->emptied)
         end_processes(launch);
@@ -51,6 +52,7 @@ void launch_reap(struct launch *launch)
 {
     end_processes(launch);
     close_fd(&launch->sandbox.root);
+    close_fd(&launch->sandbox.attic);
     close_later(&launch->sandbox.mount_ns);
 }
 
@@ -131,6 +133,13 @@ static void on_monitor_end(void *context)
         on_message(launch);
 }
 
+static void reap_layout_child(struct launch *launch)
+{
+    if (launch->layout_child > 0)
+        child_reap(launch->layout_child);
+    launch->layout_child = 0;
+}
+
 int launch_go(struct launch *launch, struct error *error)
 {
     const struct warden_host *host = launch->host;
@@ -141,7 +150,7 @@ int launch_go(struct launch *launch, struct error *error)
     if (message_send(launch->channel, &(struct message){.type = MESSAGE_GO}) < 0)
         return error_errno(error, "cannot start the command");
     launch->running = true;
-    fittings_free(&launch->fittings);
+    reap_layout_child(launch);
     return 0;
 }
 
@@ -163,10 +172,10 @@ int launch_signal(struct launch *launch, uint32_t signal, struct error *error)
 void launch_close(struct launch *launch)
 {
     int *const descriptors[] = {
-        &launch->init_program, &launch->monitor_handle, &launch->init_handle,     &launch->channel,
-        &launch->errors,       &launch->sandbox.root,   &launch->sandbox.user_ns,
+        &launch->init_program, &launch->monitor_handle, &launch->init_handle,
+        &launch->channel,      &launch->errors,         &launch->sandbox.user_ns,
     };
-    fittings_free(&launch->fittings);
+    reap_layout_child(launch);
     for (size_t i = 0; i < COUNT(descriptors); i++)
         close_fd(descriptors[i]);
     network_close(&launch->network);

@@ -28,7 +28,6 @@ struct observer {
     int stop;
     bool running;
     pthread_t thread;
-    struct calls calls;
     struct witness witness;
 };
 
@@ -91,14 +90,12 @@ struct observer *observer_plan(const struct warden_host *host, const struct view
     const char *obstacle = observer->level == LEVEL_OFF ? NULL : find_obstacle();
     if (obstacle && go_without(observer, obstacle) != WARDEN_OK)
         return NULL;
-    calls_select(&observer->calls, observer->level);
     return steal(&observer);
 }
 
 int observer_filter(const struct observer *observer, struct buffer *program)
 {
-    if (observer->level != LEVEL_OFF)
-        calls_compile(&observer->calls, program);
+    calls_compile(observer->level, program);
     return program->failed ? observer->host->error(observer->host, NULL, "out of memory")
                            : WARDEN_OK;
 }
@@ -123,7 +120,7 @@ static int serve_call(struct observer *observer, struct error *error)
     if (ioctl(observer->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
         return errno == ENOENT || errno == EINTR ? 0 : error_errno(error, "cannot receive a call");
     const struct call *call =
-        calls_find(&observer->calls, notification.data.arch, notification.data.nr);
+        calls_find(observer->level, notification.data.arch, notification.data.nr);
     if (call && witness_call(&observer->witness, call, &notification, error) < 0)
         return -1;
     return let_continue(observer->listener, notification.id, error);

@@ -217,8 +217,7 @@ int plan_prepare(struct plan *plan)
         struct view_mount *mount = plan->view.mounts.items[i];
         if (mount->form != FORM_BIND || mount->fd >= 0)
             continue;
-        mount->fd =
-            route_create(AT_FDCWD, mount->source, mount->kind == MOUNT_PRIVATE ? 0700 : 0777);
+        mount->fd = route_create(mount->source, mount->kind == MOUNT_PRIVATE ? 0700 : 0777);
         if (mount->fd < 0)
             return plugin_error(plan->host, mount->rule, "cannot create %s: %s", mount->source,
                                 strerror(errno));

@@ -111,14 +111,34 @@ int route_open(int root, const char *real, int flags)
     return (int)syscall(SYS_openat2, root, real, &how, sizeof how);
 }
 
-int route_create(int root, const char *real, mode_t mode)
+/* Goes up from the first `length` bytes of `real` to what exists, and down again from there. */
+static int create(const char *real, size_t length, mode_t mode)
 {
-    int fd = route_open(root, real, O_PATH | O_DIRECTORY);
-    if (fd >= 0 || errno != ENOENT || path_is_root(real))
-        return fd;
-    cleanup_free char *above = path_parent(real);
-    cleanup_fd int parent = above ? route_create(root, above, mode) : -1;
-    if (parent < 0 || (mkdirat(parent, path_name(real), mode) < 0 && errno != EEXIST))
+    char path[PATH_MAX];
+    int fd = -1;
+    errno = ENAMETOOLONG;
+    if (length >= sizeof path)
         return -1;
-    return route_open(root, real, O_PATH | O_DIRECTORY);
+    *(char *)mempcpy(path, real, length) = '\0';
+    while ((fd = route_open(AT_FDCWD, *path ? path : "/", O_PATH | O_DIRECTORY)) < 0 &&
+           errno == ENOENT && *path)
+        *strrchr(path, '/') = '\0';
+    for (char *name = path + strlen(path) + 1; fd >= 0 && name < path + length;
+         name += strlen(name) + 1) {
+        cleanup_fd int parent = fd;
+        if (mkdirat(parent, name, mode) < 0 && errno != EEXIST)
+            return -1;
+        fd = route_open(parent, name, O_PATH | O_DIRECTORY);
+    }
+    return fd;
+}
+
+int route_create(const char *real, mode_t mode)
+{
+    return create(real, strlen(real), mode);
+}
+
+int route_create_parent(const char *real, mode_t mode)
+{
+    return create(real, (size_t)(strrchr(real, '/') - real), mode);
 }

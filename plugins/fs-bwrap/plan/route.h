@@ -26,7 +26,11 @@ void route_free(struct route *route);
 bool route_is_dead_end(int code);
 /* open() that fails if any component is a link. `root` stands for "/", unless it is AT_FDCWD. */
 int route_open(int root, const char *real, int flags) MUST_CHECK;
-/* Makes the missing directories of a real path, following no link. Returns O_PATH of the last. */
-int route_create(int root, const char *real, mode_t mode) MUST_CHECK;
+/*
+ * Make the missing directories of a real path, or of its parent, following no link. They return
+ * O_PATH of the last, and allocate nothing.
+ */
+int route_create(const char *real, mode_t mode) MUST_CHECK;
+int route_create_parent(const char *real, mode_t mode) MUST_CHECK;
 
 #endif

@@ -7,38 +7,80 @@
 #include "plugins/fs-bwrap/observer/routine.h"
 #include "tests/unit/unit.h"
 
-/* Runs the few kinds of instruction that calls_compile() writes. */
-static uint32_t run_filter(const struct buffer *program, const struct seccomp_data *data)
+extern const struct sock_fprog sandbox_filter;
+
+static bool holds(const struct sock_filter *step, uint32_t value)
 {
-    const struct sock_filter *steps = (const void *)program->data;
+    switch (BPF_OP(step->code)) {
+    case BPF_JEQ:
+        return value == step->k;
+    case BPF_JGT:
+        return value > step->k;
+    case BPF_JGE:
+        return value >= step->k;
+    default:
+        return value & step->k;
+    }
+}
+
+enum {
+    GOES_ON = 1 /* no action of seccomp */
+};
+
+/* Runs the few kinds of instruction that the two filters have. */
+static uint32_t run(const struct sock_filter *steps, size_t count, const struct seccomp_data *data)
+{
     uint32_t value = 0;
-    for (size_t i = 0; i < program->length / sizeof *steps; i++) {
+    size_t i = 0;
+    for (; i < count; i++) {
         const struct sock_filter *step = &steps[i];
         if (BPF_CLASS(step->code) == BPF_RET)
             return step->k;
         if (BPF_CLASS(step->code) == BPF_LD)
             memcpy(&value, (const char *)data + step->k, sizeof value);
-        else if (BPF_OP(step->code) == BPF_JEQ ? value != step->k : !(value & step->k))
-            i += step->jf;
+        else if (BPF_CLASS(step->code) == BPF_ALU)
+            value &= step->k;
+        else if (BPF_OP(step->code) == BPF_JA)
+            i += step->k;
+        else
+            i += holds(step, value) ? step->jt : step->jf;
     }
-    fail_msg("the filter ran off its end");
-    return 0;
+    assert_int_equal(i, count);
+    return GOES_ON;
+}
+
+static uint32_t run_observer(enum level level, const struct seccomp_data *data)
+{
+    cleanup_buffer struct buffer program = {0};
+    calls_compile(level, &program);
+    return run((const void *)program.data, program.length / sizeof(struct sock_filter), data);
 }
 
 static void the_filter_notifies_of_just_the_selected_calls(void **state)
 {
     (void)state;
     const uint32_t arches[] = {SCMP_ARCH_X86_64, SCMP_ARCH_X86, SCMP_ARCH_AARCH64, SCMP_ARCH_ARM};
-    for (enum level level = LEVEL_OPENS; level <= LEVEL_TRACE; level++) {
-        struct calls calls;
-        cleanup_buffer struct buffer program = {0};
-        calls_select(&calls, level);
-        calls_compile(&calls, &program);
+    for (enum level level = LEVEL_OFF; level <= LEVEL_TRACE; level++)
         for (size_t i = 0; i < COUNT(arches) * 512; i++) {
             struct seccomp_data data = {.nr = (int)(i % 512), .arch = arches[i / 512]};
-            bool selected = calls_find(&calls, data.arch, data.nr) != NULL;
-            assert_int_equal(run_filter(&program, &data),
-                             selected ? SECCOMP_RET_USER_NOTIF : SECCOMP_RET_ALLOW);
+            bool selected = calls_find(level, data.arch, data.nr) != NULL;
+            assert_int_equal(run_observer(level, &data),
+                             selected ? SECCOMP_RET_USER_NOTIF : GOES_ON);
+        }
+}
+
+/* An observed call never reaches the sandbox's filter, so that must have no word to say on it. */
+static void no_observed_call_is_forbidden(void **state)
+{
+    (void)state;
+    struct seccomp_data data = {.nr = SCMP_SYS(mount), .arch = catalogue_abis[0].arch};
+    assert_int_not_equal(run(sandbox_filter.filter, sandbox_filter.len, &data), SECCOMP_RET_ALLOW);
+    for (size_t i = 0; i < COUNT(catalogue_abis) * 512; i++) {
+        data = (struct seccomp_data){.nr = (int)(i % 512), .arch = catalogue_abis[i / 512].arch};
+        for (int fill = 0; fill <= 0xff && calls_find(LEVEL_TRACE, data.arch, data.nr); fill++) {
+            memset(data.args, fill, sizeof data.args);
+            assert_int_equal(run(sandbox_filter.filter, sandbox_filter.len, &data),
+                             SECCOMP_RET_ALLOW);
         }
     }
 }
@@ -46,14 +88,10 @@ static void the_filter_notifies_of_just_the_selected_calls(void **state)
 static void fstat_is_let_by(void **state)
 {
     (void)state;
-    struct calls calls;
-    cleanup_buffer struct buffer program = {0};
-    struct seccomp_data data = {.nr = SCMP_SYS(statx), .arch = seccomp_arch_native()};
-    calls_select(&calls, LEVEL_ALL);
-    calls_compile(&calls, &program);
-    assert_int_equal(run_filter(&program, &data), SECCOMP_RET_USER_NOTIF);
+    struct seccomp_data data = {.nr = SCMP_SYS(statx), .arch = catalogue_abis[0].arch};
+    assert_int_equal(run_observer(LEVEL_ALL, &data), SECCOMP_RET_USER_NOTIF);
     data.args[2] = AT_EMPTY_PATH;
-    assert_int_equal(run_filter(&program, &data), SECCOMP_RET_ALLOW);
+    assert_int_equal(run_observer(LEVEL_ALL, &data), GOES_ON);
 }
 
 static void only_listed_denials_are_routine(void **state)
@@ -108,6 +146,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_filter_notifies_of_just_the_selected_calls),
+        cmocka_unit_test(no_observed_call_is_forbidden),
         cmocka_unit_test(fstat_is_let_by),
         cmocka_unit_test(only_listed_denials_are_routine),
         cmocka_unit_test(an_observer_that_cannot_go_on_fails_the_run),

@@ -1,0 +1,28 @@
+/* Work that a thread does beside the supervisor's, and on another processor if there is one. */
+#ifndef FS_BWRAP_CHORE_H
+#define FS_BWRAP_CHORE_H
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+
+#include "lib/error.h"
+
+/* Starts as zeroes, and can be used again once it is finished. */
+struct chore {
+    int (*run)(void *subject, struct error *error);
+    void *subject;
+    pthread_t thread;
+    bool is_pending;
+    cpu_set_t processors;
+    int result;
+    struct error error;
+};
+
+/* With one processor or no thread, the work is done at once. All signals are blocked in it. */
+void chore_begin(struct chore *chore, int (*run)(void *subject, struct error *error),
+                 void *subject);
+/* Waits for the work, and returns its result. `error` may be NULL. */
+int chore_finish(struct chore *chore, struct error *error);
+
+#endif

@@ -1,0 +1,49 @@
+#include "plugins/fs-bwrap/launch/pivot.h"
+
+#include <stdbool.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "plugins/fs-bwrap/launch/child.h"
+#include "plugins/fs-bwrap/tree.h"
+
+/* These tell of the host, whatever the namespace. Only root can read those after the first. */
+static const char *const telltales[] = {
+    "/proc/keys",         "/proc/timer_list", "/proc/slabinfo",   "/proc/vmallocinfo",
+    "/proc/pagetypeinfo", "/proc/kpageflags", "/proc/kpagecount", "/proc/kpagecgroup",
+};
+
+static int close_proc(bool for_root)
+{
+    /* Root owns /proc/sys, and needs no capability to write there. */
+    if (for_root && tree_seal("/proc") < 0)
+        return -1;
+    for (size_t i = 0; i < (for_root ? COUNT(telltales) : 1); i++)
+        if (syscall(SYS_mount, "/dev/null", telltales[i], NULL, MS_BIND, NULL) < 0 &&
+            errno != ENOENT)
+            return -1;
+    return 0;
+}
+
+/*
+ * The old root is parked on /proc, and its own /proc is moved on top of it. So no path leads to it,
+ * and it stays in the namespace as the attic.
+ */
+static int swap_roots(struct errand *errand)
+{
+    const bool *for_root = errand->subject;
+    if (mkdir("/view.d", 0700) < 0 ||
+        syscall(SYS_move_mount, errand->inside->root, "", AT_FDCWD, "/view.d",
+                MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
+        syscall(SYS_pivot_root, "/view.d", "/view.d/proc") < 0 ||
+        syscall(SYS_move_mount, AT_FDCWD, "/proc/proc", AT_FDCWD, "/proc", 0) < 0)
+        return -1;
+    return close_proc(*for_root);
+}
+
+int pivot_to_view(const struct sandbox *sandbox, struct error *error)
+{
+    bool for_root = geteuid() == 0;
+    struct errand errand = {swap_roots, &for_root, "put the view into the sandbox", sandbox};
+    return child_run(&errand, 0, error);
+}

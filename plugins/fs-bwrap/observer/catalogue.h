@@ -1,0 +1,56 @@
+/* The system calls that are observed, and how their arguments are read. */
+#ifndef FS_BWRAP_OBSERVER_CATALOGUE_H
+#define FS_BWRAP_OBSERVER_CATALOGUE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "plugins/fs-bwrap/observer/access.h"
+
+enum level {
+    LEVEL_OFF,
+    LEVEL_OPENS,
+    LEVEL_ALL,
+    LEVEL_TRACE
+};
+
+/* How a call's arguments are read, and whether it follows a link at the end of its first path. */
+enum style {
+    STYLE_FOLLOW,   /* unless its flags have AT_SYMLINK_NOFOLLOW */
+    STYLE_NOFOLLOW, /* unless its flags have AT_SYMLINK_FOLLOW */
+    STYLE_OPEN,     /* its flags are O_* */
+    STYLE_OPEN_HOW, /* its flags point to a struct open_how */
+    STYLE_SOCKET,   /* its path is in a socket address, whose length comes next */
+    STYLE_LISTEN,
+};
+
+/* Arguments are counted from 1, so that 0 can mean "none". */
+struct operand {
+    enum access access;
+    uint8_t directory;
+    uint8_t path;
+};
+
+struct call {
+    const char *name;
+    enum style style;
+    uint8_t flags;
+    struct operand operands[2];
+    int number; /* on every ABI, for a call that is newer than libseccomp 2.5 */
+};
+
+enum {
+    CALLS_MAXIMUM = 80
+};
+
+/* A level observes the calls with an index below this, so each adds to those before it. */
+size_t catalogue_count(enum level level);
+const struct call *catalogue_call(size_t index);
+
+/* The machine's own ABI and its 32-bit one, as numbers/generate.c finds them during the build. */
+extern const struct abi {
+    uint32_t arch;              /* 0 if there is no such ABI */
+    int numbers[CALLS_MAXIMUM]; /* by index; negative for a call that this ABI lacks */
+} catalogue_abis[2];
+
+#endif
