@@ -145,14 +145,25 @@ def test_a_batch_file_gets_plain_arguments_only(machine):
 def test_a_virtualenv_brings_its_base_python_and_nothing_else(machine):
     install(machine, "venv/Scripts/python.exe")
     machine.put("venv/pyvenv.cfg", f"home = {win(machine.project)}/base\r\n")
-    for name in ("base/Lib/os.py", "server.py", "other.py"):
+    for name in ("base/Lib/os.py", "venv/Lib/site-packages/x.py", "server.py", "other.py"):
         machine.put(name)
     machine.put("policy.yaml")
     command = ("venv\\Scripts\\python", "-u", "server.py", "other.py")
     result = machine.warden("check", "--policy", "policy.yaml", "--json", "--", *command)
     paths = [grant["resource"] for grant in json.loads(result.stdout)["grants"]]
     inside = [path.split("/project/")[1] for path in paths if "/project/" in path]
-    assert sorted(inside) == ["base", "server.py", "venv"]
+    assert sorted(inside) == ["base", "server.py", "venv/Lib", "venv/Scripts", "venv/pyvenv.cfg"]
+
+
+def test_a_virtualenv_in_the_projects_root_does_not_open_the_project(machine):
+    install(machine, "Scripts/python.exe")
+    for name in ("pyvenv.cfg", "Lib/site-packages/x.py", ".env", "notes.txt"):
+        machine.put(name)
+    run = machine.start_run("", "Scripts/python", "repeat")
+    assert run.stdout.readline() == b"started\n", run.stderr.read()
+    assert machine.rights("Lib/site-packages/x.py") == [("", READ)]
+    assert machine.rights(".env") == machine.rights("notes.txt") == []
+    machine.finish(run)
 
 
 def test_a_program_that_every_container_may_read_is_left_alone(machine):

@@ -15,10 +15,14 @@
 static const struct installation {
     const char *program;
     const char *marker;
-    const char *root;
+    const char *part; /* granted, if it exists */
     const char *reason;
 } installations[] = {
-    {"*", VIRTUALENV_MARKER, "..", "the command's virtualenv"},
+    /* Never its root: `python -m venv .` makes that the project, secrets and all. */
+    {"*", VIRTUALENV_MARKER, VIRTUALENV_MARKER, "the command's virtualenv"},
+    {"*", VIRTUALENV_MARKER, "../Scripts", "the command's virtualenv"},
+    {"*", VIRTUALENV_MARKER, "../Lib", "the command's virtualenv"},
+    {"*", VIRTUALENV_MARKER, "../share", "the command's virtualenv"},
     {"python*.exe", PYTHON_MARKER, ".", "the command's Python installation"},
     {"*", "../" PYTHON_MARKER, "..", "the command's Python installation"},
     {"java*.exe", "../release", "..", "the command's JDK"},
@@ -111,7 +115,7 @@ int runtime_add(struct view *view, const char *program, const char *const *argum
         cleanup_free char *marker = text_match(row->program, path_name(program), true)
                                         ? runtime_file(directory, row->marker)
                                         : NULL;
-        if (marker && add_below(view, directory, row->root, row->reason) < 0)
+        if (marker && add_below(view, directory, row->part, row->reason) < 0)
             return WARDEN_ERROR;
     }
     while (*arguments && **arguments == '-' && !text_equal(*arguments, "-m"))
