@@ -104,8 +104,7 @@ int platform_catch_signals(evutil_socket_t socket)
     return SetConsoleCtrlHandler(on_console_event, TRUE) ? 0 : win_failed();
 }
 
-/* The handler stays: removing it waits for a call under way, and that would hold up the clean-up.
- */
+/* The handler stays: removing it waits for a call under way, which would delay the clean-up. */
 void platform_restore_signals(void)
 {
     signal_socket = -1;

@@ -1,5 +1,4 @@
-/* Reads the records of Windows' kernel providers. It needs no Windows header, and trusts no byte.
- */
+/* Reads the records of Windows' kernel providers, with no Windows header. It trusts no byte. */
 #ifndef AUDIT_ETW_DECODE_H
 #define AUDIT_ETW_DECODE_H
 

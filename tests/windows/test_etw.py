@@ -159,12 +159,10 @@ def test_trace_and_init_write_a_policy_from_the_events(machine):
     assert not allows("--write", settings) and not allows("--read", unread)
 
 
-@pytest.mark.parametrize(
-    ("policy", "status", "notices"), [("", 0, 1), ("audit: {files: off}", 0, 0)]
-)
-def test_without_rights_the_run_goes_on(machine, policy, status, notices):
+@pytest.mark.parametrize(("policy", "notices"), [("", 1), ("audit: {files: off}", 0)])
+def test_without_rights_the_run_goes_on(machine, policy, notices):
     result = machine.run(policy, FAKE_ODD="no-administrator")
-    assert (result.returncode, len(result.stderr.splitlines())) == (status, notices)
+    assert (result.returncode, len(result.stderr.splitlines())) == (0, notices)
 
 
 def test_without_rights_a_policy_that_asks_for_files_is_refused(machine):
