@@ -128,7 +128,7 @@ static void add_summary(struct buffer *out, const struct proof *proof, const str
     char timestamp[32];
     strftime(timestamp, sizeof timestamp, "%Y-%m-%dT%H:%M:%SZ", time);
     buffer_printf(out,
-                  "{\n  \"version\": %d,\n  \"warden\": \"%s\",\n  \"platform\": \"%s\",\n"
+                  "{\n  \"v\": %d,\n  \"warden\": \"%s\",\n  \"platform\": \"%s\",\n"
                   "  \"timestamp\": \"%s\",\n  \"verdict\": \"%s\",\n  \"positive_control\": %s,\n"
                   "  \"steps_passed\": %zu,\n  \"steps_failed\": %zu,\n  \"steps\": ",
                   SUMMARY_VERSION, WARDEN_VERSION, os_name, timestamp,

@@ -36,7 +36,7 @@ def test_the_proof_holds_with_nothing_on_the_path(each_box):
     result, summary = prove(each_box, env={"PATH": "/nonexistent"})
     assert result.returncode == 0, result.stdout
     assert "Verdict: ok (8 of 8 steps passed, 5 of 5 scenarios blocked)" in result.stdout
-    assert (summary["version"], summary["verdict"], summary["positive_control"]) == (1, "ok", True)
+    assert (summary["v"], summary["verdict"], summary["positive_control"]) == (1, "ok", True)
     assert (summary["steps_passed"], summary["steps_failed"]) == (8, 0)
     assert list(results(summary["steps"]).items()) == [(name, "passed") for name in STEPS]
     assert list(results(summary["scenarios"]).values()) == ["blocked"] * 5
