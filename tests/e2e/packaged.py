@@ -121,10 +121,31 @@ def test_debian_packages(box, clone, root):
     assert "not trusted" in guest.run(*quiet, "true").stderr
 
 
+def test_the_apparmor_link_follows_the_package(tmp_path):
+    def script(name, *words):
+        path = SOURCE / f"packaging/debian/warden-plugin-fs-bwrap.{name}"
+        run("sh", path, *words, env={**os.environ, "DPKG_ROOT": tmp_path})
+        return link.is_symlink()
+
+    link = tmp_path / "etc/apparmor.d/warden"
+    (link.parent / "abi").mkdir(parents=True)
+    assert not script("postinst", "configure", "")
+    (link.parent / "abi/4.0").touch()
+    assert script("postinst", "configure", "")
+    assert script("postinst", "configure", "1.0.0")
+    assert not script("postrm", "remove")
+    # dpkg still names the old version when a removed package is installed again.
+    assert script("postinst", "configure", "1.0.0")
+    link.unlink()
+    link.symlink_to("the-administrators-own")
+    assert script("postrm", "remove")
+
+
 def test_npm_tarball(box, clone, root):
     [tarball] = clone.glob("build/packages/*.tgz")
     run("npm", "install", "--offline", "-g", "--prefix", root / "opt/prefix", tarball)
     assert not list(root.glob("usr/lib/*/libnanomsg*"))
+    assert (root / "opt/prefix/lib/node_modules/warden-sandbox/licenses/libc6").exists()
     assert (root / "opt/prefix/bin/warden").read_bytes().startswith(b"\x7fELF")
     Guest(box, root).does_the_main_job("/opt/prefix/bin/warden")
 
