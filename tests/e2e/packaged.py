@@ -31,9 +31,10 @@ def work():
 
 @pytest.fixture(scope="module")
 def clone(work):
-    run("git", "-c", "safe.directory=*", "clone", "-q", f"file://{SOURCE}", work / "clone")
-    run(work / "clone/scripts/package")
-    return work / "clone"
+    path = work / "a clone"
+    run("git", "-c", "safe.directory=*", "clone", "-q", f"file://{SOURCE}", path)
+    run(path / "scripts/package")
+    return path
 
 
 def inside(root, *shared):
