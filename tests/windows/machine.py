@@ -53,7 +53,7 @@ class Machine:
         settings = {name: win(path) for name, path in places.items()} | variables
         launcher = [self.bundle / "tests/child.exe", "with"]
         launcher += [f"{name}={value}" for name, value in settings.items()]
-        kept = ("PATH", "LC_ALL", "WINEPREFIX", "WINEDEBUG", "WINEDLLOVERRIDES")
+        kept = ("PATH", "LC_ALL", "XDG_CACHE_HOME", "WINEPREFIX", "WINEDEBUG", "WINEDLLOVERRIDES")
         pipe = subprocess.PIPE
         return subprocess.Popen(
             ["wine", *launcher, "--", win(self.bundle / program), *arguments],
