@@ -5,80 +5,98 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
+#include "lib/cleanup.h"
+
+enum {
+    LEAF_SIZE = 6 /* calls that are compared one by one */
+};
+
 const struct call *calls_find(enum level level, uint32_t arch, int number)
 {
     const struct abi *abi = &catalogue_abis[arch != catalogue_abis[0].arch];
-    size_t count = abi->arch == arch && number >= 0 ? catalogue_count(level) : 0;
-    for (size_t i = 0; i < count; i++)
-        if (abi->numbers[i] == number)
-            return catalogue_call(i);
+    for (size_t i = 0; abi->arch == arch && i < abi->count; i++)
+        if (abi->calls[i].number == number && abi->calls[i].index < catalogue_count(level))
+            return catalogue_call(abi->calls[i].index);
     return NULL;
 }
 
-static void add(struct buffer *program, struct sock_filter instruction)
+/* A program is written from its end, so that each jump knows its target. */
+struct code {
+    struct sock_filter steps[UINT8_MAX]; /* as far as a jump reaches */
+    size_t start;
+    size_t notify; /* the places of the two outcomes */
+    size_t pass;
+};
+
+_Static_assert(3 * CALLS_MAXIMUM + CALLS_MAXIMUM / (LEAF_SIZE / 2) + 4 <= UINT8_MAX,
+ "the instructions of an ABI must fit");
+
+static size_t put(struct code *code, struct sock_filter step)
 {
-    buffer_add(program, &instruction, sizeof instruction);
+    code->steps[--code->start] = step;
+    return code->start;
 }
 
-static void load(struct buffer *program, size_t offset)
+static size_t load(struct code *code, size_t offset)
 {
-    add(program, (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset));
+    return put(code, (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset));
 }
 
-static void jump(struct buffer *program, uint16_t test, uint32_t value, uint8_t yes, uint8_t no)
+static size_t branch(struct code *code, uint16_t test, uint32_t value, size_t yes, size_t no)
 {
-    add(program, (struct sock_filter)BPF_JUMP(BPF_JMP | test | BPF_K, value, yes, no));
+    return put(code, (struct sock_filter)BPF_JUMP(BPF_JMP | test | BPF_K, value,
+                                                  (uint8_t)(yes - code->start),
+                                                  (uint8_t)(no - code->start)));
 }
 
 /* The C library's fstat() is a stat call with AT_EMPTY_PATH. It names no path, so let it by. */
-static bool may_be_fstat(const struct call *call)
+static size_t compile_call(struct code *code, const struct call *call)
 {
-    return call->flags && call->operands[0].access == ACCESS_STAT;
-}
-
-static uint8_t length_of(const struct abi *abi, size_t index)
-{
-    if (abi->numbers[index] < 0)
-        return 0;
-    return may_be_fstat(catalogue_call(index)) ? 3 : 1;
-}
-
-/* `rest` instructions lie between these and the one that notifies. */
-static void compile_call(struct buffer *program, const struct call *call, int number, uint8_t rest)
-{
-    if (!may_be_fstat(call)) {
-        jump(program, BPF_JEQ, (uint32_t)number, rest, 0);
-        return;
-    }
+    if (!call->flags || call->operands[0].access != ACCESS_STAT)
+        return code->notify;
     size_t low_half = BYTE_ORDER == BIG_ENDIAN ? sizeof(uint32_t) : 0;
-    jump(program, BPF_JEQ, (uint32_t)number, 0, 2);
-    load(program, offsetof(struct seccomp_data, args[call->flags - 1]) + low_half);
-    jump(program, BPF_JSET, AT_EMPTY_PATH, rest + 1, rest);
+    branch(code, BPF_JSET, AT_EMPTY_PATH, code->pass, code->notify);
+    return load(code, offsetof(struct seccomp_data, args[call->flags - 1]) + low_half);
 }
 
-_Static_assert(3 * CALLS_MAXIMUM + 3 <= UINT8_MAX, "a jump must reach the end of its ABI");
-
-static void compile_abi(struct buffer *program, const struct abi *abi, size_t count)
+/* A tree, since the kernel runs a new filter once for each call that it has. */
+static size_t compile_calls(struct code *code, const struct numbered *calls, size_t count)
 {
-    uint8_t rest = 1;
-    for (size_t i = 0; i < count; i++)
-        rest += length_of(abi, i);
-    load(program, offsetof(struct seccomp_data, arch));
-    jump(program, BPF_JEQ, abi->arch, 0, rest + 2);
-    load(program, offsetof(struct seccomp_data, nr));
-    for (size_t i = 0; i < count; i++) {
-        rest -= length_of(abi, i);
-        if (abi->numbers[i] >= 0)
-            compile_call(program, catalogue_call(i), abi->numbers[i], rest);
+    if (count > LEAF_SIZE) {
+        size_t half = count / 2;
+        size_t high = compile_calls(code, calls + half, count - half);
+        size_t low = compile_calls(code, calls, half);
+        return branch(code, BPF_JGE, calls[half].number, high, low);
     }
-    jump(program, BPF_JA, 1, 0, 0);
-    add(program, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF));
+    size_t next = code->pass;
+    while (count-- > 0) {
+        size_t match = compile_call(code, catalogue_call(calls[count].index));
+        next = branch(code, BPF_JEQ, calls[count].number, match, next);
+    }
+    return next;
+}
+
+static void compile_abi(const struct abi *abi, enum level level, struct buffer *program)
+{
+    struct numbered calls[CALLS_MAXIMUM];
+    size_t count = 0;
+    for (size_t i = 0; i < abi->count; i++)
+        if (abi->calls[i].index < catalogue_count(level))
+            calls[count++] = abi->calls[i];
+    if (count == 0)
+        return;
+    struct code code = {.start = COUNT(code.steps), .pass = COUNT(code.steps)};
+    code.notify = put(&code, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF));
+    compile_calls(&code, calls, count);
+    size_t inside = load(&code, offsetof(struct seccomp_data, nr));
+    branch(&code, BPF_JEQ, abi->arch, inside, code.pass);
+    load(&code, offsetof(struct seccomp_data, arch));
+    buffer_add(program, code.steps + code.start, (code.pass - code.start) * sizeof *code.steps);
 }
 
 /* Written out here, since libseccomp cannot add a call that it does not know to a second ABI. */
 void calls_compile(enum level level, struct buffer *program)
 {
-    for (size_t i = 0; level != LEVEL_OFF && i < COUNT(catalogue_abis); i++)
-        if (catalogue_abis[i].arch)
-            compile_abi(program, &catalogue_abis[i], catalogue_count(level));
+    for (size_t i = 0; i < COUNT(catalogue_abis); i++)
+        compile_abi(&catalogue_abis[i], level, program);
 }

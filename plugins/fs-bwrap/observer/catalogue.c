@@ -2,7 +2,6 @@
 
 #include "lib/cleanup.h"
 
-/* The most frequent come first, since the filter and calls_find() both search in order. */
 static const struct call opens[] = {
     {"openat", STYLE_OPEN, 3, {{ACCESS_READ, 1, 2}}},
     {"open", STYLE_OPEN, 2, {{ACCESS_READ, 0, 1}}},

@@ -40,7 +40,7 @@ struct call {
 };
 
 enum {
-    CALLS_MAXIMUM = 80
+    CALLS_MAXIMUM = 75
 };
 
 /* A level observes the calls with an index below this, so each adds to those before it. */
@@ -49,8 +49,12 @@ const struct call *catalogue_call(size_t index);
 
 /* The machine's own ABI and its 32-bit one, as numbers/generate.c finds them during the build. */
 extern const struct abi {
-    uint32_t arch;              /* 0 if there is no such ABI */
-    int numbers[CALLS_MAXIMUM]; /* by index; negative for a call that this ABI lacks */
+    uint32_t arch;
+    size_t count;
+    struct numbered {
+        uint16_t number;
+        uint8_t index;
+    } calls[CALLS_MAXIMUM]; /* those that it has, by rising number */
 } catalogue_abis[2];
 
 #endif

@@ -1,6 +1,7 @@
 /* Usage: PROGRAM FILE. Writes catalogue_abis, so that no launch has to load libseccomp. */
 #include <seccomp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "plugins/fs-bwrap/observer/catalogue.h"
 
@@ -18,11 +19,23 @@ static int number_of(const struct call *call, uint32_t arch)
     return call->number ? call->number : seccomp_syscall_resolve_name_arch(arch, call->name);
 }
 
+static int by_number(const void *left, const void *right)
+{
+    return ((const struct numbered *)left)->number - ((const struct numbered *)right)->number;
+}
+
 static void write_abi(FILE *output, uint32_t arch)
 {
-    fprintf(output, "    {%#x, {", arch);
-    for (size_t i = 0; i < catalogue_count(LEVEL_TRACE); i++)
-        fprintf(output, "%d, ", number_of(catalogue_call(i), arch));
+    struct abi abi = {arch};
+    for (size_t i = 0; i < catalogue_count(LEVEL_TRACE); i++) {
+        int number = number_of(catalogue_call(i), arch);
+        if (number >= 0)
+            abi.calls[abi.count++] = (struct numbered){(uint16_t)number, (uint8_t)i};
+    }
+    qsort(abi.calls, abi.count, sizeof *abi.calls, by_number);
+    fprintf(output, "    {%#x, %zu, {", arch, abi.count);
+    for (size_t i = 0; i < CALLS_MAXIMUM; i++)
+        fprintf(output, "{%u, %u}, ", abi.calls[i].number, abi.calls[i].index);
     fputs("}},\n", output);
 }
 
