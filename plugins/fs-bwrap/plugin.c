@@ -95,8 +95,7 @@ static int prepare(void *state)
 static int spawn(void *state)
 {
     struct instance *self = state;
-    uint64_t tmpfs_bytes = budget_settings(self->budget).tmpfs_bytes;
-    if (launch_start(&self->launch, &self->plan.view, tmpfs_bytes, &self->error) < 0)
+    if (launch_start(&self->launch, &self->error) < 0)
         return report(self);
     self->namespaces = (struct warden_namespaces){
         .item = {sizeof self->namespaces, WARDEN_ITEM_OFFER, WARDEN_ITEM_NAMESPACES},
@@ -117,7 +116,8 @@ static int attach(void *state)
     if (plugin_take_environment(self->host, &environment) < 0 ||
         observer_filter(self->observer, &observer) < 0)
         return WARDEN_ERROR;
-    if (launch_send_command(launch, &environment, limits, &observer, &self->error) < 0)
+    if (launch_send_command(launch, &environment, limits, &observer, &self->error) < 0 ||
+        launch_lay_out(launch, &self->plan.view, limits.tmpfs_bytes, &self->error) < 0)
         return report(self);
     return guard_search(self->guard);
 }

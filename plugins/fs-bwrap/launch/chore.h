@@ -8,7 +8,7 @@
 
 #include "lib/error.h"
 
-/* Starts as zeroes, and can be used again once it is finished. */
+/* One that is all zeroes counts as finished. */
 struct chore {
     int (*run)(void *subject, struct error *error);
     void *subject;

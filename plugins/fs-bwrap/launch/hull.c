@@ -115,3 +115,8 @@ void launch_open(struct launch *launch, const struct warden_host *host, struct e
     if (bwrap_find(&launch->bwrap, error) == 0 && !(host->run->flags & WARDEN_RUN_DRY))
         chore_begin(&launch->chore, build, launch);
 }
+
+int launch_start(struct launch *launch, struct error *error)
+{
+    return chore_finish(&launch->chore, error);
+}

@@ -14,9 +14,7 @@ struct launch {
     struct bwrap bwrap;
     const char *program;
     uint64_t open_files; /* the caller's limit, which the command gets back */
-    const struct view *view;
-    uint64_t tmpfs_bytes;
-    struct chore chore; /* makes the hull, and then the layout */
+    struct chore chore; /* starts the hull, and has the rest to itself until launch_start() */
     int init_program;
     pid_t monitor; /* bubblewrap, until it has been reaped; else 0 */
     int monitor_handle;
@@ -37,14 +35,16 @@ struct launch {
 
 /* Finds bubblewrap and, unless the run is dry, begins the hull. If not found, `error` says why. */
 void launch_open(struct launch *launch, const struct warden_host *host, struct error *error);
-/* Waits until bubblewrap has been started and `network` is ready, and begins the layout. */
-int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
-                 struct error *error) MUST_CHECK;
+/* Waits until bubblewrap has been started, and `network` is ready. */
+int launch_start(struct launch *launch, struct error *error) MUST_CHECK;
 /* Sends init the command, with its environment, streams, limits and filters. */
 int launch_send_command(struct launch *launch, const struct list *environment,
                         struct budget_settings limits, const struct buffer *observer,
                         struct error *error) MUST_CHECK;
-/* Waits for the hull and the layout, joins them, and fills `sandbox`. */
+/* Makes and checks the view's mounts, while bubblewrap is still at work. */
+int launch_lay_out(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
+                   struct error *error) MUST_CHECK;
+/* Waits for the hull, puts the view into it, and fills `sandbox`. */
 int launch_await(struct launch *launch, struct error *error) MUST_CHECK;
 /* Waits until init has loaded the filters. *listener is the observer's, or minus an errno. */
 int launch_await_filters(struct launch *launch, int *listener, struct error *error) MUST_CHECK;

@@ -19,24 +19,6 @@ enum {
     PATIENCE_SECONDS = 30
 };
 
-static int lay_out(void *subject, struct error *error)
-{
-    struct launch *launch = subject;
-    return launch->sandbox.root = layout_build(launch->view, launch->network.user_ns,
-                                               launch->tmpfs_bytes, &launch->layout_child, error);
-}
-
-int launch_start(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
-                 struct error *error)
-{
-    if (chore_finish(&launch->chore, error) < 0)
-        return -1;
-    launch->view = view;
-    launch->tmpfs_bytes = tmpfs_bytes;
-    chore_begin(&launch->chore, lay_out, launch);
-    return 0;
-}
-
 /* A descriptor from which the bytes can be read. Unlike arguments, they do not show in `ps`. */
 static int memory_file(const struct buffer *bytes, struct error *error)
 {
@@ -104,6 +86,14 @@ int launch_send_command(struct launch *launch, const struct list *environment,
                                                  : error_errno(error, "cannot reach the sandbox");
 }
 
+int launch_lay_out(struct launch *launch, const struct view *view, uint64_t tmpfs_bytes,
+                   struct error *error)
+{
+    launch->sandbox.root =
+        layout_build(view, launch->network.user_ns, tmpfs_bytes, &launch->layout_child, error);
+    return launch->sandbox.root < 0 ? -1 : 0;
+}
+
 static int expect(struct launch *launch, enum message_type type, struct message *message,
                   struct error *error)
 {
@@ -131,7 +121,7 @@ int launch_await(struct launch *launch, struct error *error)
 {
     struct sandbox *sandbox = &launch->sandbox;
     cleanup_message struct message ready = {0};
-    if (chore_finish(&launch->chore, error) < 0 || expect(launch, MESSAGE_READY, &ready, error) < 0)
+    if (expect(launch, MESSAGE_READY, &ready, error) < 0)
         return -1;
     launch->init_handle = steal_fd(&ready.fds[READY_PROCESS]);
     sandbox->init = ready.sender;
