@@ -13,4 +13,7 @@ struct sandbox {
     int attic; /* and of a tmpfs among its mounts to which no path leads */
 };
 
+/* For an errand's `namespaces`. */
+#define SANDBOX_MOUNTS(sandbox) ((const int[]){(sandbox)->user_ns, (sandbox)->mount_ns})
+
 #endif

@@ -12,10 +12,10 @@
 #include <time.h>
 
 #include "lib/os.h"
+#include "lib/posix/child.h"
 #include "lib/table.h"
 #include "lib/text.h"
 #include "plugins/fs-bwrap/budget/figures.h"
-#include "plugins/fs-bwrap/launch/child.h"
 
 enum {
     KIB = 1024,
@@ -307,7 +307,7 @@ static int open_segments(struct meter *meter, const struct sandbox *sandbox, str
     struct errand errand = {.run = open_segments_inside,
                             .subject = &fd,
                             .step = "list the sandbox's shared memory",
-                            .inside = sandbox};
+                            .namespaces = SANDBOX_MOUNTS(sandbox)};
     if (child_run(&errand, 0, error) < 0)
         return errand.code == ENOENT ? 0 : -1;
     meter->segments = fd;

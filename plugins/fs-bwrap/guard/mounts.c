@@ -13,7 +13,7 @@
 #include <sys/vfs.h>
 
 #include "lib/file.h"
-#include "plugins/fs-bwrap/launch/child.h"
+#include "lib/posix/child.h"
 #include "plugins/fs-bwrap/plan/route.h"
 #include "plugins/fs-bwrap/tree.h"
 #include "plugins/fs-bwrap/view.h"
@@ -273,7 +273,8 @@ int mounts_run(struct mounts *mounts, const struct list *steps, struct error *er
 {
     static const char *const verbs[] = {"hide", "protect", "pin", "amend"};
     struct work work = {mounts, steps};
-    struct errand errand = {take_steps, &work, "enter the sandbox", &mounts->sandbox};
+    struct errand errand = {take_steps, &work, "enter the sandbox",
+                            SANDBOX_MOUNTS(&mounts->sandbox)};
     if (steps->count == 0 || child_run(&errand, 0, error) == 0)
         return 0;
     if (work.done == steps->count)

@@ -10,6 +10,7 @@ static void *work(void *argument)
         chore->result = error_errno(&chore->error, "cannot choose a thread's processors");
     else
         chore->result = chore->run(chore->subject, &chore->error);
+    chore_report(chore);
     return NULL;
 }
 
@@ -34,12 +35,24 @@ void chore_begin(struct chore *chore, int (*run)(void *subject, struct error *er
     sigset_t all;
     sigset_t before;
     *chore = (struct chore){run, subject};
+    sem_init(&chore->progress, 0, 0);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     chore->is_pending = start_elsewhere(chore) == 0;
     if (!chore->is_pending)
         chore->result = run(subject, &chore->error);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void chore_report(struct chore *chore)
+{
+    sem_post(&chore->progress);
+}
+
+void chore_await(struct chore *chore)
+{
+    if (chore->is_pending)
+        (void)TEMP_FAILURE_RETRY(sem_wait(&chore->progress));
 }
 
 int chore_finish(struct chore *chore, struct error *error)

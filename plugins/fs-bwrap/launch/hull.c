@@ -11,7 +11,7 @@
 
 #include "lib/os.h"
 #include "lib/path.h"
-#include "plugins/fs-bwrap/launch/child.h"
+#include "lib/posix/child.h"
 #include "plugins/fs-bwrap/launch/diagnose.h"
 #include "plugins/fs-bwrap/launch/launch.h"
 #include "plugins/fs-bwrap/plan/route.h"
@@ -46,6 +46,7 @@ LEFT_BY_EXEC static int become_bwrap(struct errand *errand)
     const struct inheritance *given = errand->subject;
     if (network_furnish(&given->launch->network, errand) < 0)
         return -1;
+    chore_report(&given->launch->chore);
     errand->step = "start bubblewrap";
     int null = unshare(CLONE_FILES) < 0 ? -1 : open("/dev/null", O_RDWR | O_CLOEXEC);
     /* Without a controlling terminal, the sandbox gets only the signals that are passed on. */
@@ -66,7 +67,7 @@ static int start_bwrap(struct launch *launch, int channel, int errors, struct er
     if (monitor < 0)
         return launch->network.network_ns < 0 ? diagnose_namespaces(error) : -1;
     launch->monitor = monitor;
-    return launch->network.network_ns < 0 ? launch_explain_end(launch, error) : 0;
+    return launch->network.network_ns < 0 ? error_set(error, "bubblewrap was killed") : 0;
 }
 
 static int build(void *subject, struct error *error)
@@ -118,5 +119,7 @@ void launch_open(struct launch *launch, const struct warden_host *host, struct e
 
 int launch_start(struct launch *launch, struct error *error)
 {
-    return chore_finish(&launch->chore, error);
+    /* The thread may wait behind bubblewrap for a while yet, so it is joined only if it failed. */
+    chore_await(&launch->chore);
+    return launch->network.network_ns < 0 ? chore_finish(&launch->chore, error) : 0;
 }

@@ -14,7 +14,7 @@ struct launch {
     struct bwrap bwrap;
     const char *program;
     uint64_t open_files; /* the caller's limit, which the command gets back */
-    struct chore chore; /* starts the hull, and has the rest to itself until launch_start() */
+    struct chore chore;  /* starts bubblewrap; `monitor` is its own until it is finished */
     int init_program;
     pid_t monitor; /* bubblewrap, until it has been reaped; else 0 */
     int monitor_handle;
@@ -35,7 +35,7 @@ struct launch {
 
 /* Finds bubblewrap and, unless the run is dry, begins the hull. If not found, `error` says why. */
 void launch_open(struct launch *launch, const struct warden_host *host, struct error *error);
-/* Waits until bubblewrap has been started, and `network` is ready. */
+/* Waits until `network` and `channel` are ready. */
 int launch_start(struct launch *launch, struct error *error) MUST_CHECK;
 /* Sends init the command, with its environment, streams, limits and filters. */
 int launch_send_command(struct launch *launch, const struct list *environment,

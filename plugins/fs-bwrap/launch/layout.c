@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "lib/path.h"
-#include "plugins/fs-bwrap/launch/child.h"
+#include "lib/posix/child.h"
 #include "plugins/fs-bwrap/launch/devices.h"
 #include "plugins/fs-bwrap/plan/route.h"
 #include "plugins/fs-bwrap/tree.h"

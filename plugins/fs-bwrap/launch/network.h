@@ -2,7 +2,7 @@
 #ifndef FS_BWRAP_NETWORK_H
 #define FS_BWRAP_NETWORK_H
 
-#include "plugins/fs-bwrap/launch/child.h"
+#include "lib/posix/child.h"
 
 /* The clone() flags that make both. */
 #define NETWORK_FLAGS (CLONE_NEWUSER | CLONE_NEWNET)

@@ -4,13 +4,18 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "plugins/fs-bwrap/launch/child.h"
+#include "lib/posix/child.h"
 #include "plugins/fs-bwrap/tree.h"
 
 /* These tell of the host, whatever the namespace. Only root can read those after the first. */
 static const char *const telltales[] = {
     "/proc/keys",         "/proc/timer_list", "/proc/slabinfo",   "/proc/vmallocinfo",
     "/proc/pagetypeinfo", "/proc/kpageflags", "/proc/kpagecount", "/proc/kpagecgroup",
+};
+
+struct order {
+    int root;
+    bool for_root;
 };
 
 static int close_proc(bool for_root)
@@ -31,19 +36,20 @@ static int close_proc(bool for_root)
  */
 static int swap_roots(struct errand *errand)
 {
-    const bool *for_root = errand->subject;
+    const struct order *order = errand->subject;
     if (mkdir("/view.d", 0700) < 0 ||
-        syscall(SYS_move_mount, errand->inside->root, "", AT_FDCWD, "/view.d",
-                MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
+        syscall(SYS_move_mount, order->root, "", AT_FDCWD, "/view.d", MOVE_MOUNT_F_EMPTY_PATH) <
+            0 ||
         syscall(SYS_pivot_root, "/view.d", "/view.d/proc") < 0 ||
         syscall(SYS_move_mount, AT_FDCWD, "/proc/proc", AT_FDCWD, "/proc", 0) < 0)
         return -1;
-    return close_proc(*for_root);
+    return close_proc(order->for_root);
 }
 
 int pivot_to_view(const struct sandbox *sandbox, struct error *error)
 {
-    bool for_root = geteuid() == 0;
-    struct errand errand = {swap_roots, &for_root, "put the view into the sandbox", sandbox};
+    struct order order = {sandbox->root, geteuid() == 0};
+    struct errand errand = {swap_roots, &order, "put the view into the sandbox",
+                            SANDBOX_MOUNTS(sandbox)};
     return child_run(&errand, 0, error);
 }

@@ -3,9 +3,9 @@
 #include <sys/syscall.h>
 
 #include "lib/plugin.h"
+#include "lib/posix/child.h"
 #include "lib/text.h"
 #include "plugins/fs-bwrap/init/protocol.h"
-#include "plugins/fs-bwrap/launch/child.h"
 #include "plugins/fs-bwrap/launch/launch.h"
 #include "plugins/fs-bwrap/linger.h"
 
@@ -59,6 +59,8 @@ void launch_reap(struct launch *launch)
 int launch_explain_end(struct launch *launch, struct error *error)
 {
     char said[1024];
+    if (chore_finish(&launch->chore, error) < 0)
+        return -1;
     end_processes(launch);
     ssize_t length = read(launch->errors, said, sizeof said);
     while (length > 0 && said[length - 1] == '\n')

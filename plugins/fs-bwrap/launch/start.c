@@ -121,7 +121,7 @@ int launch_await(struct launch *launch, struct error *error)
 {
     struct sandbox *sandbox = &launch->sandbox;
     cleanup_message struct message ready = {0};
-    if (expect(launch, MESSAGE_READY, &ready, error) < 0)
+    if (chore_finish(&launch->chore, error) < 0 || expect(launch, MESSAGE_READY, &ready, error) < 0)
         return -1;
     launch->init_handle = steal_fd(&ready.fds[READY_PROCESS]);
     sandbox->init = ready.sender;

@@ -1,11 +1,10 @@
 /* Children that do what a process with threads cannot: enter other namespaces. */
-#ifndef FS_BWRAP_CHILD_H
-#define FS_BWRAP_CHILD_H
+#ifndef LIB_POSIX_CHILD_H
+#define LIB_POSIX_CHILD_H
 
 #include <sys/types.h>
 
 #include "lib/error.h"
-#include "plugins/fs-bwrap/sandbox.h"
 
 /*
  * The child borrows the supervisor's memory while the calling thread waits, as after vfork(). So it
@@ -14,9 +13,9 @@
 struct errand {
     int (*run)(struct errand *errand); /* returns -1 with errno on failure */
     void *subject;
-    const char *step;             /* completes "cannot ...", and `run` may change it as it goes */
-    const struct sandbox *inside; /* if set, the child first joins its user and mount namespace */
-    int code;                     /* the errno */
+    const char *step;      /* completes "cannot ...", and `run` may change it as it goes */
+    const int *namespaces; /* if set, the child first joins these two: a user's, and another */
+    int code;              /* the errno */
 };
 
 /* For functions that execve() leaves: AddressSanitizer's marks would stay on the shared stack. */

@@ -1,4 +1,4 @@
-#include "plugins/fs-bwrap/launch/child.h"
+#include "lib/posix/child.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -9,9 +9,9 @@
 LEFT_BY_EXEC static int enter(void *argument)
 {
     struct errand *errand = argument;
-    const struct sandbox *inside = errand->inside;
-    bool joined = !inside || (setns(inside->user_ns, CLONE_NEWUSER) == 0 &&
-                              setns(inside->mount_ns, CLONE_NEWNS) == 0);
+    const int *namespaces = errand->namespaces;
+    bool joined =
+        !namespaces || (setns(namespaces[0], CLONE_NEWUSER) == 0 && setns(namespaces[1], 0) == 0);
     errand->code = joined && errand->run(errand) >= 0 ? 0 : errno;
     return 0;
 }
@@ -43,17 +43,33 @@ static pid_t send_child(struct errand *errand, int flags, int *handle, struct er
     return errand->code ? error_errno(error, "cannot %s", errand->step) : child;
 }
 
+/*
+ * The child works in the caller's stead, so both keep to the caller's processor: left to the
+ * kernel, each may be woken behind other work. Where that is refused, the errand only takes longer.
+ */
+static pid_t send_nearby(struct errand *errand, int flags, bool reaps, struct error *error)
+{
+    cpu_set_t all;
+    cpu_set_t here = {0};
+    CPU_SET((size_t)sched_getcpu(), &here);
+    bool stays = sched_getaffinity(0, sizeof all, &all) == 0 &&
+                 sched_setaffinity(0, sizeof here, &here) == 0;
+    pid_t child = send_child(errand, flags, NULL, error);
+    if (child > 0 && reaps)
+        child_reap(child);
+    if (stays)
+        (void)sched_setaffinity(0, sizeof all, &all);
+    return child;
+}
+
 int child_run(struct errand *errand, int flags, struct error *error)
 {
-    pid_t child = send_child(errand, flags, NULL, error);
-    if (child > 0)
-        child_reap(child);
-    return child < 0 ? -1 : 0;
+    return send_nearby(errand, flags, true, error) < 0 ? -1 : 0;
 }
 
 pid_t child_leave(struct errand *errand, struct error *error)
 {
-    return send_child(errand, 0, NULL, error);
+    return send_nearby(errand, 0, false, error);
 }
 
 pid_t child_start(struct errand *errand, int flags, int *handle, struct error *error)
