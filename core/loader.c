@@ -107,7 +107,8 @@ static int check_descriptor(const struct warden_plugin *plugin, const char *file
 static int check_place(const char *path, const char *real, struct error *error)
 {
     cleanup_free char *parent = path_parent(path);
-    cleanup_free char *directory = parent ? os_real_path(parent) : NULL;
+    cleanup_free char *directory =
+        !parent || text_equal(path, real) ? steal(&parent) : os_real_path(parent);
     if (!directory)
         return error_errno(error, "cannot open the directory of %s", path);
     if (!text_ends(real, os_plugin_suffix))

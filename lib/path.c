@@ -15,7 +15,12 @@ bool path_is_root(const char *clean)
 
 char *path_join(const char *directory, const char *name)
 {
-    return text_format("%s%s%s", directory, text_ends(directory, "/") ? "" : "/", name);
+    struct buffer out = {0};
+    buffer_text(&out, directory);
+    if (!text_ends(directory, "/"))
+        buffer_char(&out, '/');
+    buffer_text(&out, name);
+    return buffer_finish(&out);
 }
 
 static void add_components(struct buffer *out, size_t root, const char *path)
@@ -41,6 +46,7 @@ char *path_clean(const char *base, const char *path)
     struct buffer out = {0};
     const char *start = path_is_absolute(path) ? path : base;
     size_t length = os_root_length(start);
+    (void)buffer_reserve(&out, strlen(start) + strlen(path) + 1);
     for (size_t i = 0; i < length; i++)
         buffer_char(&out, (char)(strchr(os_separators, start[i]) ? '/' : start[i]));
     if (!text_ends(buffer_string(&out), "/"))

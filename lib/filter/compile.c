@@ -1,5 +1,4 @@
-/* Usage: PROGRAM SYMBOL FILE. Writes the rules that it is linked with as a C `struct sock_fprog`.
- */
+/* Usage: PROGRAM SYMBOL FILE. Writes the rules that it is linked with as a `struct sock_fprog`. */
 #include "lib/filter/rules.h"
 
 static FILE *output;
@@ -25,6 +24,7 @@ int main(int argc, char **argv)
     if (argc != 3 || !program || !filter || !(output = fopen(argv[2], "w")))
         return 1;
     fputs("#include <linux/filter.h>\n\nstatic const struct sock_filter code[] = {\n", output);
+    must(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2)); /* a tree, not a list */
     add_rules(filter);
     must(seccomp_export_bpf(filter, fileno(program)));
     seccomp_release(filter);

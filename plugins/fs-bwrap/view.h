@@ -18,7 +18,7 @@ enum mount_kind {
 enum mount_form {
     FORM_BIND,
     FORM_DEVICE, /* a bind in which device nodes work */
-    FORM_COPY,   /* a file with the bytes of `fd`, which is far cheaper than a mount */
+    FORM_COPY,   /* a file with the bytes of `fd` or `contents`, which is cheaper than a mount */
     FORM_TMPFS,
     FORM_DEV,
     FORM_PROC,
@@ -36,6 +36,8 @@ struct view_mount {
     const struct warden_rule *rule; /* for MOUNT_GRANT */
     char *reason;                   /* for people */
     enum mount_form form;
+    const char *contents; /* of a composed file; it is not copied */
+    size_t length;
 };
 
 struct view {

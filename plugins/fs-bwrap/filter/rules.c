@@ -90,7 +90,6 @@ void add_rules(scmp_filter_ctx filter)
     uint32_t native = seccomp_arch_native();
     unsigned clone_flags = native == SCMP_ARCH_S390 || native == SCMP_ARCH_S390X ? 1 : 0;
     add_absent_calls();
-    must(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2)); /* a tree, not a list */
     must(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SECCOMP_RET_KILL_PROCESS));
     for (size_t i = 0; i < COUNT(other_abis); i++)
         if (other_abis[i].native == native)

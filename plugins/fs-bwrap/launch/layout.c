@@ -5,6 +5,7 @@
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/posix/child.h"
 #include "plugins/fs-bwrap/launch/devices.h"
@@ -62,6 +63,8 @@ static int attach(const struct view *view, const struct view_mount *step, int tr
 static int write_copy(const struct view_mount *step, const char *path)
 {
     cleanup_fd int fd = create_file(path);
+    if (fd >= 0 && step->fd < 0)
+        return file_write_all(fd, step->contents, step->length);
     ssize_t count = fd < 0 ? -1 : 1;
     while (count > 0)
         count = sendfile(fd, step->fd, NULL, 1 << 24);

@@ -28,8 +28,8 @@ struct code {
     size_t pass;
 };
 
-_Static_assert(3 * CALLS_MAXIMUM + CALLS_MAXIMUM / (LEAF_SIZE / 2) + 4 <= UINT8_MAX,
- "the instructions of an ABI must fit");
+_Static_assert(3 * CALLS_MAXIMUM + CALLS_MAXIMUM / (LEAF_SIZE / 2) + 5 <= UINT8_MAX,
+               "the instructions of an ABI must fit");
 
 static size_t put(struct code *code, struct sock_filter step)
 {
@@ -89,6 +89,9 @@ static void compile_abi(const struct abi *abi, enum level level, struct buffer *
     code.notify = put(&code, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF));
     compile_calls(&code, calls, count);
     size_t inside = load(&code, offsetof(struct seccomp_data, nr));
+    /* A look at an argument ends the kernel's trial runs, which the rare ABI is not worth. */
+    if (abi != catalogue_abis)
+        inside = load(&code, offsetof(struct seccomp_data, args));
     branch(&code, BPF_JEQ, abi->arch, inside, code.pass);
     load(&code, offsetof(struct seccomp_data, arch));
     buffer_add(program, code.steps + code.start, (code.pass - code.start) * sizeof *code.steps);

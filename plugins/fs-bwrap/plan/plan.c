@@ -7,6 +7,10 @@
 #include "lib/plugin.h"
 #include "lib/text.h"
 
+enum {
+    LARGEST_COPY = 32 << 10 /* beyond it, a mount costs less */
+};
+
 bool plan_is_writable(const struct plan *plan, const char *real)
 {
     for (size_t i = 0; i < plan->writable.count; i++)
@@ -68,7 +72,8 @@ int plan_expose(struct plan *plan, const struct route *route, enum mount_kind ki
     bool shown = outer && view_shows_host(outer);
     if (shown && !(outer->kind == MOUNT_GRANT && (plan->host->run->flags & WARDEN_RUN_TRACE)))
         return 0;
-    bool copy = kind == MOUNT_SYSTEM && !is_directory && !outer;
+    bool copy =
+        kind == MOUNT_SYSTEM && !is_directory && !outer && route->status.st_size <= LARGEST_COPY;
     struct view_mount mount = {
         .kind = kind,
         .form = copy ? FORM_COPY : FORM_BIND,

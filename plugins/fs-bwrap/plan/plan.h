@@ -13,7 +13,7 @@ struct plan {
     char *program;           /* what to execute; NULL without a command */
     struct list writable;    /* the host's directories in which a sandbox may have left a link */
     struct list search_hits; /* the entries of PATH in which a program was found */
-    struct list items;       /* what was added to the launch plan */
+    struct list items;       /* what was added to the launch plan, and the composed texts */
     struct list variables;   /* the names among those */
     struct list etc_names;   /* several patterns look through /etc, which is listed once */
     struct error error;      /* why a step failed; empty if the host has been told already */

@@ -1,8 +1,6 @@
 /* What every sandbox has: /tmp, /dev, /proc, the system's programs and a small /etc. */
-#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
-#include <sys/mman.h>
 
 #include "lib/credential.h"
 #include "lib/file.h"
@@ -131,24 +129,22 @@ static int compose(struct plan *plan, const char *path, const char *contents, si
             return -1;
         path = route.real;
     }
-    cleanup_fd int fd = memfd_create("file", MFD_CLOEXEC);
-    if (fd < 0 || file_write_all(fd, contents, length) < 0 || lseek(fd, 0, SEEK_SET) < 0)
-        return error_errno(&plan->error, "cannot compose %s", path);
     struct view_mount mount = {
         .kind = MOUNT_VIRTUAL,
         .form = FORM_COPY,
         .path = (char *)path,
-        .fd = steal_fd(&fd),
+        .fd = -1,
+        .contents = contents,
+        .length = length,
         .reason = (char *)"composed by Warden",
     };
     return plan_add(plan, &mount);
 }
 
 /* Composes a file from an allocated text, unless the host's own has been granted. */
-static int compose_default(struct plan *plan, const char *path, char *allocated)
+static int compose_default(struct plan *plan, const char *path, char *text)
 {
-    cleanup_free char *text = allocated;
-    if (!text)
+    if (list_give(&plan->items, text) < 0)
         return error_memory(&plan->error);
     return plan_shows(plan, path) ? 0 : compose(plan, path, text, strlen(text));
 }
