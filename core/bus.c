@@ -249,7 +249,7 @@ static int send_message(struct bus *bus, const struct buffer *message)
             nn_send(sink->push, message->data, message->length, 0) >= 0) {
             sink->backlog += message->length;
             sink->busy = true;
-            if (!sink->resting || sink->backlog > SHORT_BACKLOG / 2)
+            if (!sink->resting || bus->hurried || sink->backlog > SHORT_BACKLOG / 2)
                 pthread_cond_signal(&sink->work);
         } else if (sink->client.required) {
             result = -1;

@@ -5,6 +5,7 @@
 
 #include "lib/os.h"
 #include "lib/quote.h"
+#include "lib/text.h"
 
 /* A message is these strings, each with its NUL. MEMBERS is the JSON from "type" on, unclosed. */
 enum {
@@ -69,6 +70,28 @@ static void add_field(struct buffer *json, const struct warden_field *field)
         }
         buffer_char(json, ']');
     }
+}
+
+static bool is_valid_field(const struct warden_field *field)
+{
+    static const char *const taken[] = {"v",         "timestamp",   "server",   "run",     "seq",
+                                        "type",      "action",      "resource", "allowed", "reason",
+                                        "grant_key", "grant_value", "secret",   "count",   "prev",
+                                        "hash",      "torn",        "rotated",  NULL};
+    return field->name && !text_among(field->name, taken) && field->type <= WARDEN_FIELD_LIST &&
+           field->reserved == 0;
+}
+
+const char *record_take_event(struct warden_event *known, const struct warden_event *event)
+{
+    *known = (struct warden_event){0};
+    memcpy(known, event, event->size < sizeof *known ? event->size : sizeof *known);
+    if (!known->type || !known->action)
+        return "it emits an event without a size, a type or an action";
+    for (size_t i = 0; i < known->field_count; i++)
+        if (!is_valid_field(&known->fields[i]))
+            return "it emits a field with a reserved name or an unknown type";
+    return NULL;
 }
 
 void record_add_members(struct buffer *json, const struct warden_event *event)

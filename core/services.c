@@ -1,6 +1,7 @@
 /* The host's side of the ABI, and what follows when a plugin fails. */
 #include "core/state.h"
 
+#include "core/record.h"
 #include "lib/text.h"
 
 static struct instance *instance_of(const struct warden_host *host)
@@ -29,8 +30,6 @@ int session_emit(struct session *session, struct warden_event event)
     event.size = sizeof event;
     event.resource = event.resource ? event.resource : "";
     event.reason = event.reason ? event.reason : "";
-    if (!event.type || !event.action)
-        return session_fail(session, NULL, "a plugin reported an event without a type or action");
     pthread_mutex_lock(&session->lock);
     if (session->request.listen)
         session->request.listen(session->request.context, &event);
@@ -151,9 +150,12 @@ static const struct warden_rule *host_option(const struct warden_host *host, con
 
 static int host_emit(const struct warden_host *host, const struct warden_event *event)
 {
-    struct warden_event known = {0};
-    memcpy(&known, event, event->size < sizeof known ? event->size : sizeof known);
-    return session_emit(instance_of(host)->session, known);
+    struct warden_event known;
+    const char *fault = record_take_event(&known, event);
+    if (!fault)
+        return session_emit(instance_of(host)->session, known);
+    host_fail(host, fault);
+    return WARDEN_ERROR;
 }
 
 int services_add_item(struct session *session, const struct warden_item *item, const char *adder)

@@ -165,11 +165,8 @@ static void close_instance(struct instance *instance)
     instance->is_open = false;
 }
 
-void session_wind_down(struct session *session)
+void session_detach(struct session *session)
 {
-    if (session->is_wound_down)
-        return;
-    session->is_wound_down = true;
     if (session->loop)
         loop_halt(session->loop);
     if (session->bus)
@@ -179,9 +176,6 @@ void session_wind_down(struct session *session)
         if (instance->is_open && instance->module.plugin.detach)
             instance->module.plugin.detach(instance->state);
     }
-    for (size_t i = session->instances.count; i-- > 0;)
-        if (!((struct instance *)session->instances.items[i])->choice)
-            close_instance(session->instances.items[i]);
 }
 
 void session_free(struct session *session)
@@ -205,9 +199,13 @@ void session_free(struct session *session)
     free(session);
 }
 
-bool session_end_sinks(struct session *session)
+/* The sinks write the last records while the others close. */
+bool session_end(struct session *session)
 {
     bool all_ended = true;
+    for (size_t i = session->instances.count; i-- > 0;)
+        if (!((struct instance *)session->instances.items[i])->choice)
+            close_instance(session->instances.items[i]);
     if (session->bus)
         bus_drain(session->bus, OPTIONAL_SINK_GRACE_MS);
     for (size_t i = session->instances.count; i-- > 0;) {
@@ -224,7 +222,7 @@ void session_close(struct session *session)
 {
     if (!session)
         return;
-    session_wind_down(session);
-    session_end_sinks(session);
+    session_detach(session);
+    session_end(session);
     session_free(session);
 }

@@ -48,7 +48,6 @@ struct session {
     atomic_bool has_failed; /* the run must not start, or go on */
     int refusal;            /* the exit status for that */
     struct herald herald;
-    bool is_wound_down;
     bool has_exited;
     int status;
 };
@@ -61,10 +60,10 @@ static inline bool instance_is_required(const struct instance *instance)
 /* session.c */
 struct session *session_new(const struct request *request, bool dry,
                             void (*receive)(void *session, unsigned message)) MUST_CHECK;
-/* Ends the plugins that are not sinks, and lets the sinks report what they still hold. */
-void session_wind_down(struct session *session);
-/* False if a dropped sink is stuck in a callback, and may still reach the session. */
-bool session_end_sinks(struct session *session);
+/* Lets every plugin emit its last events. */
+void session_detach(struct session *session);
+/* Closes them. False if a dropped sink is stuck in a callback, and may still reach the session. */
+bool session_end(struct session *session);
 void session_free(struct session *session);
 
 /* composer.c */

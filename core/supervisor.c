@@ -209,9 +209,9 @@ int session_run(const struct request *request, bool *started)
             supervise(&launch);
         if (launch.is_spawned)
             send_signal(session, WARDEN_SIGNAL_KILL);
-        session_wind_down(session);
+        session_detach(session);
         record_ending(&launch);
-        bool all_ended = session_end_sinks(session);
+        bool all_ended = session_end(session);
         status = exit_status(&launch);
         herald_finish(&session->herald);
         (all_ended ? session_free : abandon)(session);

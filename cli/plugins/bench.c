@@ -1,5 +1,6 @@
 #include "cli/plugins/bench.h"
 
+#include "core/record.h"
 #include "lib/file.h"
 #include "lib/os.h"
 #include "lib/path.h"
@@ -92,28 +93,14 @@ static void host_fail(const struct warden_host *host, const char *message)
     bench_note(bench_of(host)->fd, NOTE_FAILURE, "it calls host->fail: %s", message ? message : "");
 }
 
-static bool is_valid_field(const struct warden_field *field)
-{
-    static const char *const taken[] = {"v",         "timestamp",   "server",   "run",     "seq",
-                                        "type",      "action",      "resource", "allowed", "reason",
-                                        "grant_key", "grant_value", "secret",   "count",   "prev",
-                                        "hash",      "torn",        "rotated",  NULL};
-    return field->name && !text_among(field->name, taken) && field->type <= WARDEN_FIELD_LIST &&
-           field->reserved == 0;
-}
-
 static int host_emit(const struct warden_host *host, const struct warden_event *event)
 {
+    struct warden_event known;
+    const char *fault = record_take_event(&known, event);
     bench_of(host)->events++;
-    if (!require(host,
-                 WARDEN_HAS(struct warden_event, event, reason) && event->type && event->action,
-                 "it emits an event without a size, a type or an action"))
-        return WARDEN_ERROR;
-    for (size_t i = 0;
-         WARDEN_HAS(struct warden_event, event, field_count) && i < event->field_count; i++)
-        require(host, is_valid_field(&event->fields[i]),
-                "it emits a field with a reserved name or an unknown type");
-    return WARDEN_OK;
+    if (!fault && bench_of(host)->is_detached)
+        fault = "it emits an event after `detach`";
+    return require(host, !fault, fault) ? WARDEN_OK : WARDEN_ERROR;
 }
 
 static int host_add(const struct warden_host *host, const struct warden_item *item)
@@ -267,6 +254,7 @@ void bench_close(struct bench *bench)
     bench_note(bench->fd, NOTE_CALL, "`detach`");
     if (bench->is_open && bench->plugin->detach)
         bench->plugin->detach(bench->state);
+    bench->is_detached = true;
     bench_note(bench->fd, NOTE_CALL, "`close`");
     if (bench->is_open && bench->plugin->close)
         bench->plugin->close(bench->state);

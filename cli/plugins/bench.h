@@ -36,6 +36,7 @@ struct bench {
     const struct warden_plugin *plugin;
     void *state;
     bool is_open;
+    atomic_bool is_detached;
     bool lacks_option; /* it asked for one that was not given */
     pthread_t supervisor;
     char *state_directory;

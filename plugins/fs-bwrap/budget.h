@@ -2,6 +2,8 @@
 #ifndef FS_BWRAP_BUDGET_H
 #define FS_BWRAP_BUDGET_H
 
+#include <stdbool.h>
+
 #include <warden/plugin.h>
 
 #include "lib/cleanup.h"
@@ -22,6 +24,7 @@ struct budget_settings budget_settings(const struct budget *budget);
 /* Puts the held sandbox under its limits. After a breach it calls `stop` to kill the sandbox. */
 int budget_apply(struct budget *budget, const struct sandbox *sandbox, void (*stop)(void *context),
                  void *context) MUST_CHECK;
+bool budget_is_applied(const struct budget *budget);
 /* Answers WARDEN_ASK_GRANTS. */
 int budget_describe(const struct budget *budget) MUST_CHECK;
 /* Call it once the sandbox is gone. It reports any breach that is still untold. */

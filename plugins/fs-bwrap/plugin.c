@@ -34,17 +34,22 @@ static int open_instance(const struct warden_host *host, void **state)
     return WARDEN_OK;
 }
 
-static void close_instance(void *state)
+static void detach(void *state)
 {
     struct instance *self = state;
     launch_kill(&self->launch);
-    if (self->observer)
-        observer_free(self->observer);
-    if (self->guard)
-        guard_free(self->guard);
+    observer_free(self->observer);
+    guard_free(self->guard);
+    /* Otherwise init and bubblewrap may take their time: they end while the last record is made. */
+    if (self->budget && budget_is_applied(self->budget))
+        launch_reap(&self->launch);
+    budget_free(self->budget);
+}
+
+static void close_instance(void *state)
+{
+    struct instance *self = state;
     launch_reap(&self->launch);
-    if (self->budget)
-        budget_free(self->budget);
     launch_close(&self->launch);
     plan_free(&self->plan);
     free(self);
@@ -178,7 +183,7 @@ const struct warden_plugin *warden_plugin_v1(void)
 {
     static const struct warden_plugin plugin = {
         PLUGIN_HEAD("fs-bwrap", WARDEN_KIND_FILESYSTEM),
-        .summary = "Builds the sandbox with bubblewrap, from the granted files alone",
+        .summary = "builds the sandbox with bubblewrap, from the granted files alone",
         .open = open_instance,
         .close = close_instance,
         .plan = plan,
@@ -187,6 +192,7 @@ const struct warden_plugin *warden_plugin_v1(void)
         .attach = attach,
         .release = release,
         .signal = send_signal,
+        .detach = detach,
         .answer = answer,
     };
     return &plugin;

@@ -29,10 +29,14 @@ static int net_open(const struct warden_host *host, void **state)
     return WARDEN_OK;
 }
 
+static void net_detach(void *state)
+{
+    platform_close(state);
+}
+
 static void net_close(void *state)
 {
     struct network *network = state;
-    platform_close(network);
     rules_free(&network->rules);
     chain_free(&network->chain);
     list_free(&network->owned);
@@ -181,6 +185,7 @@ const struct warden_plugin *warden_plugin_v1(void)
         .summary = "lets the sandbox reach the granted hosts, and nothing else",
         .open = net_open,
         .close = net_close,
+        .detach = net_detach,
         .plan = net_plan,
         .prepare = net_prepare,
         .attach = net_attach,

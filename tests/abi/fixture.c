@@ -101,6 +101,7 @@ static void misbehave(const char *here)
 static int act(struct fixture *fixture, const char *here)
 {
     static const struct warden_item item = {sizeof item, 0, "test.thing"};
+    static const struct warden_field seal = {"hash", "0"};
     const struct warden_host *host = fixture->host;
     pthread_t stray;
     misbehave(here);
@@ -114,6 +115,9 @@ static int act(struct fixture *fixture, const char *here)
         return host->add(host, &item);
     if (is(deed, "emit"))
         return host->emit(host, &(struct warden_event){sizeof(struct warden_event), 0, "a", "b"});
+    if (is(deed, "forge"))
+        return host->emit(host, &(struct warden_event){sizeof(struct warden_event), 0, "a", "b",
+                                                       .fields = &seal, .field_count = 1});
     if (is(deed, "create"))
         return mkdir(host->run->state_directory, 0700);
     if (is(deed, "stray"))
@@ -139,12 +143,17 @@ static int on_open(const struct warden_host *host, void **state)
     return act(fixture, "open");
 }
 
+static void on_detach(void *state)
+{
+    struct fixture *fixture = state;
+    if (fixture->has_thread)
+        pthread_join(fixture->thread, NULL);
+}
+
 static void on_close(void *state)
 {
     struct fixture *fixture = state;
-    misbehave("close");
-    if (fixture->has_thread)
-        pthread_join(fixture->thread, NULL);
+    act(fixture, "close");
     if (fixture->copy)
         fclose(fixture->copy);
     free(fixture);
@@ -227,6 +236,7 @@ const struct warden_plugin *warden_plugin_v1(void)
         .summary = "a test plugin",
         .open = on_open,
         .close = on_close,
+        .detach = on_detach,
         .record = sink ? on_record : NULL,
         .flush = sink ? on_flush : NULL,
         .plan = on_plan,

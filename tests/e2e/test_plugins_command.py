@@ -51,6 +51,8 @@ def test_a_sink_from_the_frozen_headers_passes(box, name):
         ("sink-print-record", "records", "writes to stdout"),
         ("sink-create-open", "dry-run", "creates files in spite of WARDEN_RUN_DRY"),
         ("sink-stray-prepare", "records", "still runs after `close`"),
+        ("sink-emit-close", "refusal", "an event after `detach`"),
+        ("sink-forge-plan", "dry-run", "a field with a reserved name"),
         ("sink-add-record", "records", "host->add outside the supervisor's thread"),
         ("sink-picky-plan", "growth", "the host has another size"),
         ("enforcer-emit-answer", "dry-run", "answers a question that it cannot know"),

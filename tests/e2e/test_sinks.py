@@ -57,6 +57,7 @@ def test_a_required_sink_that_fails_stops_the_run(box):
         ("not-installed", 1, "not installed"),
         ("sink-fail-open", 1, "told to fail"),
         ("sink-fail-plan", 1, "told to fail"),
+        ("sink-forge-plan", 1, "reserved name"),
         ("sink-fail-denial", 1, "told to fail"),
         ("sink-fail-flush", 1, "told to fail"),
         ("sink-hang-record", 1, "too slow"),

@@ -261,6 +261,11 @@ int budget_describe(const struct budget *budget)
                     budget->has_task_rlimit ? "an rlimit, since no cgroup is delegated" : sampling);
 }
 
+bool budget_is_applied(const struct budget *budget)
+{
+    return budget->applied;
+}
+
 void budget_free(struct budget *budget)
 {
     struct usage usage;

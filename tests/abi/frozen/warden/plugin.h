@@ -100,7 +100,7 @@ struct warden_plugin {
     int (*signal)(void *state, uint32_t signal);
     /*
      * The sandbox is gone: emit what is left to report. Runs in reverse order, after a refusal too,
-     * and before any `close`. A sink cannot emit in `close`; the other plugins can.
+     * and before the run's last record is made. Nothing may be emitted once it has returned.
      */
     void (*detach)(void *state);
 
