@@ -1,4 +1,5 @@
 #include <dirent.h>
+#include <fcntl.h>
 
 #include "lib/path.h"
 #include "lib/plugin.h"
@@ -85,13 +86,39 @@ int search_new(struct guard *guard, const char *path)
     return S_ISDIR(status.st_mode) ? walk_tree(guard, path, false) : 0;
 }
 
+/* An entry of the home, and whether there is nothing at or below it to cover or to follow. */
+struct entry {
+    char name[NAME_MAX + 1];
+    bool is_idle;
+};
+
+/* Most rows start with an entry that does not exist, and many with the one of the row before. */
+static bool starts_idle(int home, const char *rest, struct entry *last)
+{
+    struct stat status;
+    size_t length = strcspn(rest, "/");
+    if (home < 0 || length > NAME_MAX)
+        return false;
+    if (strncmp(last->name, rest, length) != 0 || last->name[length]) {
+        *(char *)mempcpy(last->name, rest, length) = '\0';
+        last->is_idle =
+            fstatat(home, last->name, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT;
+    }
+    return last->is_idle;
+}
+
 /* Even where the home is not granted: a link may lead from there into a grant. */
 static int look_up_home(struct guard *guard)
 {
+    /* A missing name matters where it could appear, and in a dry run, where a grant is yet to. */
+    bool needs_all = is_visible(guard, guard->home) || (guard->host->run->flags & WARDEN_RUN_DRY);
+    cleanup_fd int home = needs_all ? -1 : route_open(AT_FDCWD, guard->home, O_PATH);
+    struct entry last = {0};
     for (size_t i = 0; i < secret_count; i++) {
         const char *pattern = secrets[i].pattern;
         const char *rest = pattern[0] == '~' ? pattern + 2 : pattern;
-        if (!path_is_glob(rest) && name_below(guard, guard->home, rest, &guard->rows[i]) < 0)
+        if (!path_is_glob(rest) && !starts_idle(home, rest, &last) &&
+            name_below(guard, guard->home, rest, &guard->rows[i]) < 0)
             return -1;
         for (size_t j = 0; j < COUNT(moved_folders); j++) {
             const char *below = text_after(rest, moved_folders[j].prefix);

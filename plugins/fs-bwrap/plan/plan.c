@@ -110,6 +110,10 @@ int plan_glob(struct plan *plan, const char *directory, const char *pattern, str
     bool is_wild = memchr(pattern, '*', length);
     cleanup_list struct list own = {0};
     struct list *names = is_wild && text_equal(directory, "/etc") ? &plan->etc_names : &own;
+    if (!strchr(pattern, '*')) {
+        cleanup_free char *path = path_join(directory, pattern);
+        return path ? add_if_present(plan, path, paths) : error_memory(&plan->error);
+    }
     if (!is_wild && list_give(names, text_slice(pattern, length)) < 0)
         return error_memory(&plan->error);
     if (names->count == 0 && os_list_directory(directory, names) < 0 && !route_is_dead_end(errno))
