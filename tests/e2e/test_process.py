@@ -259,3 +259,14 @@ def test_the_command_has_the_callers_processors(box, count):
     show = "import os; print(sorted(os.sched_getaffinity(0)))"
     result = box.host(*pinned, *box.run_line({}, PYTHON, "-c", show))
     assert result.stdout == f"{processors}\n", result.stderr
+
+
+@pytest.mark.parametrize("policy", [{}, {"limits": {"timeout_s": 1}}], ids=["ended", "killed"])
+def test_no_process_is_left_for_another_to_reap(box, policy):
+    adopt = """import ctypes, os, subprocess, sys
+ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER
+subprocess.run(sys.argv[1:])
+print(len(open(f"/proc/self/task/{os.getpid()}/children").read().split()))"""
+    assert box.host(PYTHON, "-c", adopt, "sh", "-c", "sleep 0.2 & exit").stdout == "1\n"
+    script = "trap '' TERM; sleep 100" if policy else "sleep 100 &"
+    assert box.host(PYTHON, "-c", adopt, *box.run_line(policy, "sh", "-c", script)).stdout == "0\n"

@@ -1,6 +1,8 @@
 /* From the word go to the end of the last process. */
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "lib/plugin.h"
 #include "lib/posix/child.h"
@@ -8,6 +10,10 @@
 #include "plugins/fs-bwrap/init/protocol.h"
 #include "plugins/fs-bwrap/launch/launch.h"
 #include "plugins/fs-bwrap/linger.h"
+
+enum {
+    WAIT_FOR_PIDFD = 3 /* P_PIDFD, which glibc has only from 2.36 on */
+};
 
 /* What a terminal sends to a whole job goes to the command's group. */
 static const struct {
@@ -37,6 +43,9 @@ static void end_processes(struct launch *launch)
     if (init.fd >= 0)
         (void)TEMP_FAILURE_RETRY(poll(&init, 1, -1));
     child_reap(launch->monitor);
+    /* If init outlived bubblewrap, it may have come to this process. */
+    if (init.fd >= 0)
+        (void)syscall(SYS_waitid, WAIT_FOR_PIDFD, init.fd, NULL, WEXITED | WNOHANG, NULL);
     launch->monitor = 0;
 }
 
@@ -44,8 +53,11 @@ void launch_kill(struct launch *launch)
 {
     chore_finish(&launch->chore, NULL);
     launch->killed = true;
+    bool adopts_init = launch->monitor && prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0;
     if (!launch->emptied)
         end_processes(launch);
+    else if (adopts_init) /* bubblewrap then ends beside init, and not after it */
+        kill(launch->monitor, SIGKILL);
 }
 
 void launch_reap(struct launch *launch)
