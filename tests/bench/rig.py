@@ -8,7 +8,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from conftest import new_directory  # noqa: E402
-from harness import BUILD, Box, unprivileged_user  # noqa: E402
+from harness import BUILD, Box, children, unprivileged_user  # noqa: E402
 
 INITIALIZE = (
     '{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-03-26",'
@@ -30,9 +30,7 @@ def new_box():
 
 def family(pid):
     """A process and all its descendants."""
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for path in lists for child in path.read_text().split()]
-    return [pid, *(member for child in children for member in family(child))]
+    return [pid, *(member for child in children(pid) for member in family(child))]
 
 
 def kilobytes(pid, field):

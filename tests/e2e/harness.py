@@ -1,5 +1,6 @@
 """A throw-away user's world in which the tests run the installed Warden."""
 
+import contextlib
 import json
 import os
 import pwd
@@ -41,6 +42,24 @@ def processes_with(marker):
         except OSError:
             continue
     return found
+
+
+def children(pid):
+    """Without those that Warden sends on errands, which keep its name."""
+    found = []
+    with contextlib.suppress(OSError):
+        for path in Path(f"/proc/{pid}/task").glob("*/children"):
+            for child in path.read_text().split():
+                if Path(f"/proc/{child}/comm").read_text() != "warden\n":
+                    found.append(int(child))
+    return found
+
+
+def descendant(pid, depth):
+    """Follows first children down from a process; None while there is none that deep."""
+    for _ in range(depth):
+        pid = pid and next(iter(children(pid)), None)
+    return pid
 
 
 class Box:

@@ -6,21 +6,10 @@ import random
 import resource
 import signal
 import time
-from pathlib import Path
 
 import pytest
 from faults import CALLER, PROBE, Probe
-from harness import PATIENCE, processes_with, wait_for
-
-
-def descendant(pid, depth):
-    """Follows first children down from a process; None while there is none that deep."""
-    for _ in range(depth):
-        try:
-            pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
-        except (OSError, IndexError):
-            return None
-    return pid
+from harness import PATIENCE, descendant, processes_with, wait_for
 
 
 @pytest.mark.parametrize("depth", [0, 1, 2], ids=["supervisor", "bubblewrap", "init"])

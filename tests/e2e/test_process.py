@@ -12,7 +12,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from harness import PYTHON, processes_with, wait_for
+from harness import PYTHON, children, descendant, processes_with, wait_for
 
 # Prints the name of each signal that arrives, until stdin ends.
 LISTENER = """
@@ -33,11 +33,6 @@ def start(box, *command, policy=None, **options):
     process = box.start(*box.run_line(policy or {}, *command), **options)
     assert process.stdout.readline() == "ready\n", process.stderr.read()
     return process
-
-
-def children(pid):
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    return [int(child) for task in tasks for child in (task / "children").read_text().split()]
 
 
 def state(pid):
@@ -205,10 +200,7 @@ def test_kill_9_at_any_moment_leaves_nothing(box):
 def test_losing_a_helper_process_stops_the_sandbox(box, depth):
     marker = uuid.uuid4().hex
     process = start(box, PYTHON, "-c", LISTENER, marker)
-    victim = process.pid
-    for _ in range(depth):
-        (victim,) = children(victim)
-    os.kill(victim, signal.SIGKILL)
+    os.kill(descendant(process.pid, depth), signal.SIGKILL)
     assert process.wait() == 125
     assert "ended unexpectedly" in process.stderr.read()
     assert processes_with(marker) == []
