@@ -144,11 +144,9 @@ struct guard_verdict guard_judge(struct guard *guard, const char *path)
 enum cover guard_cover(struct guard *guard, const char *path)
 {
     pthread_mutex_lock(&guard->lock);
-    struct standing standing = rules_standing(guard, path);
+    enum cover cover = rules_cover(guard, path);
     pthread_mutex_unlock(&guard->lock);
-    if ((!standing.hide && !standing.protect) || !is_visible(guard, path))
-        return COVER_NONE;
-    return standing.hide ? COVER_HIDDEN : COVER_READ_ONLY;
+    return cover != COVER_NONE && is_visible(guard, path) ? cover : COVER_NONE;
 }
 
 int guard_describe(struct guard *guard)

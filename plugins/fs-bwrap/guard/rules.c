@@ -168,10 +168,8 @@ static void lift(const struct rule **slot)
         *slot = NULL;
 }
 
-void rules_descend(struct standing *standing, const char *path, const struct spot *spot)
+static void inherit_covers(struct standing *standing, const struct spot *spot)
 {
-    standing->in_dependencies = standing->in_dependencies || secret_skips(path_name(path));
-    standing->depth = standing->in_dependencies || standing->depth == 0 ? 0 : standing->depth - 1;
     if (!spot)
         return;
     impose(&standing->hide, spot->hidden ? spot->hide : NULL);
@@ -182,11 +180,29 @@ void rules_descend(struct standing *standing, const char *path, const struct spo
         if (spot->mount->writable)
             lift(&standing->protect);
     }
-    if (spot->depth > standing->depth && standing->granted) {
+}
+
+void rules_descend(struct standing *standing, const char *path, const struct spot *spot)
+{
+    standing->in_dependencies = standing->in_dependencies || secret_skips(path_name(path));
+    standing->depth = standing->in_dependencies || standing->depth == 0 ? 0 : standing->depth - 1;
+    inherit_covers(standing, spot);
+    if (spot && spot->depth > standing->depth && standing->granted) {
         standing->depth = spot->depth;
         standing->unwatched = spot->unwatched;
         standing->in_dependencies = false;
     }
+}
+
+enum cover rules_cover(const struct guard *guard, const char *path)
+{
+    struct standing standing = {0};
+    struct prefixes prefix;
+    for (prefixes_start(&prefix, path); prefixes_next(&prefix);)
+        inherit_covers(&standing, table_find(&guard->spots, prefix.text));
+    if (standing.hide)
+        return COVER_HIDDEN;
+    return standing.protect ? COVER_READ_ONLY : COVER_NONE;
 }
 
 struct standing rules_standing(const struct guard *guard, const char *path)

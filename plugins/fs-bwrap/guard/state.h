@@ -124,6 +124,8 @@ bool rules_glob_below(const struct guard *guard, const char *directory, bool gra
 /* Takes a standing one level down, to `path`. `spot` may be NULL. */
 void rules_descend(struct standing *standing, const char *path, const struct spot *spot);
 struct standing rules_standing(const struct guard *guard, const char *path);
+/* The covers of that standing alone, for the observer, which asks at each call. */
+enum cover rules_cover(const struct guard *guard, const char *path);
 /* As guard_judge(), without the lock. */
 struct guard_verdict rules_judge(const struct guard *guard, const char *path);
 
