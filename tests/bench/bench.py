@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -47,7 +48,7 @@ def wrappers(box, write="./out"):
 
 
 def race(box, lines, rounds, request="", pause=0.05):
-    """The median seconds and peak kilobytes of each command line."""
+    """The median seconds of each command line."""
     stopwatch = shutil.copy(Path(__file__).with_name("stopwatch.py"), box.root)
     job = {"lines": lines, "rounds": rounds, "request": request, "pause": pause}
     done = box.host(PYTHON, stopwatch, input=json.dumps(job, default=str), timeout=3600)
@@ -58,7 +59,7 @@ def race(box, lines, rounds, request="", pause=0.05):
 def compare(box, title, floor, sandboxes, command, rounds, amount=None, **options):
     """Prints times as multiples of the floor's or, given the amount of work, rates as shares."""
     lines = {"floor": [*floor, *command], **{k: [*v, *command] for k, v in sandboxes.items()}}
-    seconds = {name: pair[0] for name, pair in race(box, lines, rounds, **options).items()}
+    seconds = race(box, lines, rounds, **options)
     print(title)
     for name, taken in seconds.items():
         figure = f"{amount[0] / taken:9.0f} {amount[1]}" if amount else f"{taken * 1000:9.1f} ms"
@@ -77,7 +78,7 @@ def make_tree(box, top, directories):
 
 
 def start(box):
-    compare(box, "Run /bin/true", FLOOR, wrappers(box), ["/bin/true"], 60)
+    compare(box, "Run /bin/true", FLOOR, wrappers(box), ["/bin/true"], 200)
 
 
 def repository(box):
@@ -164,10 +165,22 @@ def with_log(box, megabytes):
     return [box.exe, "logs", "--log", log]
 
 
+def peak_megabytes(box, line):
+    """Of Warden's own process, at the last look before it ends."""
+    process = box.start(*line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    status, peak = Path(f"/proc/{process.pid}/status"), None
+    while found := re.search(r"VmHWM:\s*(\d+)", status.read_text()):
+        peak = int(found[1]) / 1024
+    assert process.wait() == 0
+    return peak
+
+
 def grow(box, title, usual, large):
-    (time_1, peak_1), (time_10, peak_10) = race(box, {"1": usual, "10": large}, 5).values()
+    time_1, time_10 = race(box, {"1": usual, "10": large}, 5).values()
+    peak_1, peak_10 = peak_megabytes(box, usual), peak_megabytes(box, large)
     times = f"{time_1 * 1000:7.1f} to {time_10 * 1000:7.1f} ms {time_10 / time_1:5.1f}x"
-    print(f"  {title:36}{times}   peak memory {peak_10 / peak_1:4.1f}x", flush=True)
+    peaks = f"{peak_1:5.1f} to {peak_10:5.1f} MB {peak_10 / peak_1:4.1f}x"
+    print(f"  {title:36}{times}   {peaks}", flush=True)
 
 
 def scale(box):

@@ -26,12 +26,12 @@ def once(line, request):
     reply = os.read(from_command[0], 65536) if request else b""
     replied = time.perf_counter()
     os.close(to_command[1])
-    _, status, usage = os.wait4(pid, 0)
+    _, status = os.waitpid(pid, 0)
     ended = time.perf_counter()
     os.close(to_command[0])
     os.close(from_command[0])
     assert status == 0 and (not request or b'"result"' in reply), (line, status, reply)
-    return (replied if request else ended) - began, usage.ru_maxrss
+    return (replied if request else ended) - began
 
 
 job = json.load(sys.stdin)
@@ -42,5 +42,5 @@ for turn in range(job["rounds"] + 1):
     for name in names[turn % len(names) :] + names[: turn % len(names)]:
         time.sleep(job["pause"])
         samples[name].append(once(job["lines"][name], job["request"]))
-medians = {name: [statistics.median(c) for c in zip(*runs[1:])] for name, runs in samples.items()}
+medians = {name: statistics.median(runs[1:]) for name, runs in samples.items()}
 print(json.dumps(medians))
