@@ -40,8 +40,6 @@ struct outline {
     struct list parts; /* in the order of the text */
 };
 
-#define cleanup_outline __attribute__((cleanup(outline_free)))
-
 /* Adds a null as the last child of `parent`, or as the root. NULL when memory ran out. */
 struct part *outline_add(struct outline *outline, struct part *parent) MUST_CHECK;
 void outline_free(struct outline *outline);

@@ -7,8 +7,8 @@
 #include "lib/error.h"
 
 /*
- * The child borrows the supervisor's memory while the calling thread waits, as after vfork(). So it
- * costs no page tables, and may make nothing but system calls. All its signals are blocked.
+ * The child borrows the supervisor's memory and descriptor table while the calling thread waits. So
+ * it costs no page tables, and may take no lock, nor allocate. All its signals are blocked.
  */
 struct errand {
     int (*run)(struct errand *errand); /* returns -1 with errno on failure */
@@ -21,7 +21,7 @@ struct errand {
 /* For functions that execve() leaves: AddressSanitizer's marks would stay on the shared stack. */
 #define LEFT_BY_EXEC __attribute__((no_sanitize_address))
 
-/* Runs the errand in a child with these clone() flags, which shares the descriptor table. */
+/* Runs the errand in a child with these clone() flags. */
 int child_run(struct errand *errand, int flags, struct error *error) MUST_CHECK;
 /* The same, without waiting for its exit. Returns the child, for child_reap(). */
 pid_t child_leave(struct errand *errand, struct error *error) MUST_CHECK;

@@ -235,8 +235,7 @@ static int cover(struct mounts *mounts, struct step *step, int target, const str
     return 0;
 }
 
-/* What vanishes or turns into a link meanwhile is left alone: an event follows for its successor.
- */
+/* What vanishes or turns into a link meanwhile is left alone: its successor has an event. */
 static int take_step(struct mounts *mounts, struct step *step)
 {
     struct stat file;

@@ -15,8 +15,7 @@ struct network {
 };
 
 struct network network_unmade(void);
-/* In a child with NETWORK_FLAGS: maps the user, brings the loopback up and opens the descriptors.
- */
+/* In a child with NETWORK_FLAGS: maps the user, raises the loopback and opens the descriptors. */
 int network_furnish(struct network *network, struct errand *errand) MUST_CHECK;
 void network_close(struct network *network);
 

@@ -215,8 +215,7 @@ static int follow_companions(struct plan *plan, const char *real, struct trail t
     return 0;
 }
 
-/* Exposes what surrounds a program. Returns 1 if the route may be repeated in the sandbox, else 0.
- */
+/* Exposes what surrounds a program. Returns 1 if the sandbox may repeat the route, else 0. */
 static int admit(struct plan *plan, const struct route *route, bool suspect)
 {
     const char *real = route->real;

@@ -1,5 +1,4 @@
-/* The first byte picks a mode, the second the size of the pieces; the rest is the client's stream.
- */
+/* The first byte picks a mode and the second the pieces' size; the client's stream follows. */
 #include "lib/text.h"
 #include "plugins/net-proxy/inspect.h"
 

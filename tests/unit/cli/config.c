@@ -4,7 +4,7 @@
 
 static void expect_read(const struct syntax *syntax, const char *text, const char *expected)
 {
-    cleanup_outline struct outline outline = {0};
+    __attribute__((cleanup(outline_free))) struct outline outline = {0};
     struct error error = {""};
     int result = syntax_parse(syntax, "f", text, &outline, &error);
     assert_string_equal(result < 0 ? error.message : part_member(outline.root, "k")->text,
