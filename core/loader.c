@@ -123,8 +123,8 @@ int loader_load_file(struct module *module, const char *path, struct error *erro
 {
     cleanup_free char *base = path_is_absolute(path) ? strdup(path) : os_current_directory();
     cleanup_free char *clean = base ? path_clean(base, path) : NULL;
-    *module = (struct module){.path = clean ? os_real_path(clean) : NULL};
-    if (!module->path)
+    *module = (struct module){0};
+    if (!clean || !(module->path = os_real_path(clean)))
         return error_errno(error, "cannot open %s", path);
     if (platform_start(error) < 0 || check_place(clean, module->path, error) < 0)
         return -1;

@@ -29,7 +29,9 @@ static int open_instance(const struct warden_host *host, void **state)
     if (!self)
         return host->error(host, NULL, "out of memory");
     self->host = self->plan.host = host;
-    launch_open(&self->launch, host, &self->error);
+    /* For limits, `plan` has to see whether Warden is alone in its cgroup. */
+    if (launch_open(&self->launch, host, &self->error) == 0 && !budget_is_wanted(host))
+        launch_begin(&self->launch);
     *state = self;
     return WARDEN_OK;
 }
@@ -41,7 +43,7 @@ static void detach(void *state)
     observer_free(self->observer);
     guard_free(self->guard);
     /* Otherwise init and bubblewrap may take their time: they end while the last record is made. */
-    if (self->budget && budget_is_applied(self->budget))
+    if (budget_is_wanted(self->host))
         launch_reap(&self->launch);
     budget_free(self->budget);
 }
@@ -94,14 +96,15 @@ static int plan(void *state)
 static int prepare(void *state)
 {
     struct instance *self = state;
+    /* First, so that nothing is created where bubblewrap cannot even be started. */
+    if (launch_start(&self->launch, &self->error) < 0)
+        return report(self);
     return plan_prepare(&self->plan);
 }
 
 static int spawn(void *state)
 {
     struct instance *self = state;
-    if (launch_start(&self->launch, &self->error) < 0)
-        return report(self);
     self->namespaces = (struct warden_namespaces){
         .item = {sizeof self->namespaces, WARDEN_ITEM_OFFER, WARDEN_ITEM_NAMESPACES},
         .user = self->launch.network.user_ns,

@@ -26,7 +26,7 @@ int tree_new_tmpfs(const char *mode, const char *limit, const char *amount)
 
 int tree_restrict(int tree, unsigned attributes)
 {
-    struct mount_attr change = {.attr_set = attributes};
+    struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
     return (int)syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
                         sizeof change);
 }

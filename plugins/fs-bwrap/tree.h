@@ -9,7 +9,10 @@
 int tree_copy(int directory, const char *path, unsigned flags);
 /* An empty tmpfs that is attached nowhere. `limit` names an option, unless `amount` is NULL. */
 int tree_new_tmpfs(const char *mode, const char *limit, const char *amount);
-/* Sets MOUNT_ATTR_* on every mount of the tree. */
+/*
+ * Sets MOUNT_ATTR_* on every mount of the tree, and cuts it off from the host's: a disk that is
+ * mounted there later would otherwise appear in it, without them.
+ */
 int tree_restrict(int tree, unsigned attributes);
 /* Makes one mount read-only, and leaves those below it alone. */
 int tree_seal(const char *path);

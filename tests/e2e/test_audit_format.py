@@ -1,6 +1,6 @@
 """Holds every release to version 1 of the log.
 
-samples/audit-v1 is what write_log() left under the first release. Never change those files.
+stored/v1/rotated is what write_log() left under the first release. Never change those files.
 """
 
 import json
@@ -11,7 +11,7 @@ import pytest
 from audit_kit import JSONL, findings, verify
 from harness import SOURCE
 
-SAMPLE = SOURCE / "tests/e2e/samples/audit-v1"
+SAMPLE = SOURCE / "tests/stored/v1/rotated"
 LAST_HASH = "2aef3a33b52f804f0c01e9ff6b810c4e"
 SCRIPT = """
 cat todo.md todo.md .env $'caf\\xc3\\xa9\\xff\\n'

@@ -52,6 +52,14 @@ def test_a_bwrap_that_others_can_change(box):
     assert_refused(box, bwrap_without(box, mode=0o777), "cannot trust bubblewrap")
 
 
+def test_nothing_is_created_where_bwrap_is_unusable(box):
+    command = ["run", "--write=new", "--", "true"]
+    assert on_machine(box, bwrap_without(box, "--perms"), *command).returncode == 125
+    assert not box.path("new").exists()
+    assert on_machine(box, ":", *command).returncode == 0
+    assert box.path("new").exists()
+
+
 def test_a_failure_of_bwrap_is_told_in_its_words(box):
     failing = box.write("bwrap", "#!/bin/sh\necho out of luck >&2; exit 1 # --perms", 0o755)
     unprivileged = 'set -- unshare --map-user=1 --map-group=1 "$@"'

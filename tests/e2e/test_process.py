@@ -262,3 +262,5 @@ print(len(open(f"/proc/self/task/{os.getpid()}/children").read().split()))"""
     assert box.host(PYTHON, "-c", adopt, "sh", "-c", "sleep 0.2 & exit").stdout == "1\n"
     script = "trap '' TERM; sleep 100" if policy else "sleep 100 &"
     assert box.host(PYTHON, "-c", adopt, *box.run_line(policy, "sh", "-c", script)).stdout == "0\n"
+    for _ in range(10):
+        assert box.host(PYTHON, "-c", adopt, *box.run_line(policy, "not-found")).stdout == "0\n"

@@ -66,6 +66,11 @@ static int claim(const struct warden_host *host, const char *key, struct limit *
     return WARDEN_OK;
 }
 
+bool budget_is_wanted(const struct warden_host *host)
+{
+    return host->rule(host, "limits.memory_mb", 0) || host->rule(host, "limits.processes", 0);
+}
+
 struct budget *budget_plan(const struct warden_host *host)
 {
     cleanup_free struct budget *budget = malloc(sizeof *budget);
@@ -259,11 +264,6 @@ int budget_describe(const struct budget *budget)
         return WARDEN_ERROR;
     return describe(budget, &budget->tasks,
                     budget->has_task_rlimit ? "an rlimit, since no cgroup is delegated" : sampling);
-}
-
-bool budget_is_applied(const struct budget *budget)
-{
-    return budget->applied;
 }
 
 void budget_free(struct budget *budget)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -46,9 +47,13 @@ LEFT_BY_EXEC static int become_bwrap(struct errand *errand)
     const struct inheritance *given = errand->subject;
     if (network_furnish(&given->launch->network, errand) < 0)
         return -1;
-    chore_report(&given->launch->chore);
     errand->step = "start bubblewrap";
-    int null = unshare(CLONE_FILES) < 0 ? -1 : open("/dev/null", O_RDWR | O_CLOEXEC);
+    /* In this order: a copy of a file that the layout is writing would keep that from its seal. */
+    if (unshare(CLONE_FILES) < 0)
+        return -1;
+    given->launch->has_network = true;
+    chore_report(&given->launch->chore);
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     /* Without a controlling terminal, the sandbox gets only the signals that are passed on. */
     if (null < 0 || setsid() < 0 || chdir("/") < 0 || dup2(null, STDIN_FILENO) < 0 ||
         dup2(null, STDOUT_FILENO) < 0 || dup2(given->errors, STDERR_FILENO) < 0 ||
@@ -67,7 +72,7 @@ static int start_bwrap(struct launch *launch, int channel, int errors, struct er
     if (monitor < 0)
         return launch->network.network_ns < 0 ? diagnose_namespaces(error) : -1;
     launch->monitor = monitor;
-    return launch->network.network_ns < 0 ? error_set(error, "bubblewrap was killed") : 0;
+    return launch->has_network ? 0 : error_set(error, "bubblewrap was killed");
 }
 
 static int build(void *subject, struct error *error)
@@ -100,7 +105,7 @@ static void raise_descriptor_limit(struct launch *launch)
     (void)setrlimit(RLIMIT_NOFILE, &files);
 }
 
-void launch_open(struct launch *launch, const struct warden_host *host, struct error *error)
+int launch_open(struct launch *launch, const struct warden_host *host, struct error *error)
 {
     *launch = (struct launch){
         .host = host,
@@ -113,13 +118,22 @@ void launch_open(struct launch *launch, const struct warden_host *host, struct e
         .sandbox = {.user_ns = -1, .mount_ns = -1, .root = -1, .attic = -1},
     };
     raise_descriptor_limit(launch);
-    if (bwrap_find(&launch->bwrap, error) == 0 && !(host->run->flags & WARDEN_RUN_DRY))
-        chore_begin(&launch->chore, build, launch);
+    return bwrap_find(&launch->bwrap, error);
+}
+
+void launch_begin(struct launch *launch)
+{
+    if (launch->chore.run || !launch->bwrap.path || (launch->host->run->flags & WARDEN_RUN_DRY))
+        return;
+    /* Otherwise bubblewrap's child may be left for another process to reap. */
+    (void)prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    chore_begin(&launch->chore, build, launch);
 }
 
 int launch_start(struct launch *launch, struct error *error)
 {
+    launch_begin(launch);
     /* The thread may wait behind bubblewrap for a while yet, so it is joined only if it failed. */
     chore_await(&launch->chore);
-    return launch->network.network_ns < 0 ? chore_finish(&launch->chore, error) : 0;
+    return launch->has_network ? 0 : chore_finish(&launch->chore, error);
 }

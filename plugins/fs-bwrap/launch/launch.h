@@ -15,6 +15,7 @@ struct launch {
     const char *program;
     uint64_t open_files; /* the caller's limit, which the command gets back */
     struct chore chore;  /* starts bubblewrap; `monitor` is its own until it is finished */
+    bool has_network;    /* the chore has come that far */
     int init_program;
     pid_t monitor; /* bubblewrap, until it has been reaped; else 0 */
     int monitor_handle;
@@ -33,9 +34,11 @@ struct launch {
 
 /* In the order of their use. After a failure, only the last three may be called. */
 
-/* Finds bubblewrap and, unless the run is dry, begins the hull. If not found, `error` says why. */
-void launch_open(struct launch *launch, const struct warden_host *host, struct error *error);
-/* Waits until `network` and `channel` are ready. */
+/* Finds bubblewrap. A dry run can do without it. */
+int launch_open(struct launch *launch, const struct warden_host *host, struct error *error);
+/* Begins the hull ahead of time, unless the run is dry. */
+void launch_begin(struct launch *launch);
+/* Begins it if need be, and waits until `network` and `channel` are ready. */
 int launch_start(struct launch *launch, struct error *error) MUST_CHECK;
 /* Sends init the command, with its environment, streams, limits and filters. */
 int launch_send_command(struct launch *launch, const struct list *environment,

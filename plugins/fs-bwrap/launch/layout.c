@@ -3,7 +3,6 @@
 
 #include <sched.h>
 #include <sys/sendfile.h>
-#include <sys/syscall.h>
 
 #include "lib/file.h"
 #include "lib/path.h"
@@ -139,9 +138,7 @@ static int take_steps(struct errand *errand)
         if (fit(work, work->current = work->view->steps.items[i]) < 0)
             return -1;
     work->current = NULL;
-    /* A disk that the host mounts later would otherwise appear, writable, inside a read grant. */
-    if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-        seal_memory(work->view) < 0)
+    if (seal_memory(work->view) < 0)
         return -1;
     return work->root = tree_copy(AT_FDCWD, "/", AT_RECURSIVE);
 }

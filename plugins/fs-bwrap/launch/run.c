@@ -1,6 +1,5 @@
 /* From the word go to the end of the last process. */
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -10,10 +9,6 @@
 #include "plugins/fs-bwrap/init/protocol.h"
 #include "plugins/fs-bwrap/launch/launch.h"
 #include "plugins/fs-bwrap/linger.h"
-
-enum {
-    WAIT_FOR_PIDFD = 3 /* P_PIDFD, which glibc has only from 2.36 on */
-};
 
 /* What a terminal sends to a whole job goes to the command's group. */
 static const struct {
@@ -43,9 +38,9 @@ static void end_processes(struct launch *launch)
     if (init.fd >= 0)
         (void)TEMP_FAILURE_RETRY(poll(&init, 1, -1));
     child_reap(launch->monitor);
-    /* If init outlived bubblewrap, it may have come to this process. */
-    if (init.fd >= 0)
-        (void)syscall(SYS_waitid, WAIT_FOR_PIDFD, init.fd, NULL, WEXITED | WNOHANG, NULL);
+    /* Its child has come to this process, if it was the last of the two. */
+    while (TEMP_FAILURE_RETRY(waitpid(-launch->monitor, NULL, 0)) > 0)
+        continue;
     launch->monitor = 0;
 }
 
@@ -53,10 +48,9 @@ void launch_kill(struct launch *launch)
 {
     chore_finish(&launch->chore, NULL);
     launch->killed = true;
-    bool adopts_init = launch->monitor && prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0;
     if (!launch->emptied)
         end_processes(launch);
-    else if (adopts_init) /* bubblewrap then ends beside init, and not after it */
+    else if (launch->monitor) /* bubblewrap then ends beside init, and not after it */
         kill(launch->monitor, SIGKILL);
 }
 
@@ -147,13 +141,6 @@ static void on_monitor_end(void *context)
         on_message(launch);
 }
 
-static void reap_layout_child(struct launch *launch)
-{
-    if (launch->layout_child > 0)
-        child_reap(launch->layout_child);
-    launch->layout_child = 0;
-}
-
 int launch_go(struct launch *launch, struct error *error)
 {
     const struct warden_host *host = launch->host;
@@ -164,7 +151,6 @@ int launch_go(struct launch *launch, struct error *error)
     if (message_send(launch->channel, &(struct message){.type = MESSAGE_GO}) < 0)
         return error_errno(error, "cannot start the command");
     launch->running = true;
-    reap_layout_child(launch);
     return 0;
 }
 
@@ -189,7 +175,8 @@ void launch_close(struct launch *launch)
         &launch->init_program, &launch->monitor_handle, &launch->init_handle,
         &launch->channel,      &launch->errors,         &launch->sandbox.user_ns,
     };
-    reap_layout_child(launch);
+    if (launch->layout_child > 0)
+        child_reap(launch->layout_child);
     for (size_t i = 0; i < COUNT(descriptors); i++)
         close_fd(descriptors[i]);
     network_close(&launch->network);

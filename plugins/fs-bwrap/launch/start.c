@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "lib/file.h"
+#include "lib/posix/child.h"
 #include "plugins/fs-bwrap/init/protocol.h"
 #include "plugins/fs-bwrap/launch/launch.h"
 #include "plugins/fs-bwrap/launch/layout.h"
@@ -102,10 +103,7 @@ static int expect(struct launch *launch, enum message_type type, struct message 
     if (count < 0)
         return error_errno(error, "cannot wait for the sandbox");
     if (count == 0)
-        return error_set(error,
-                         "bubblewrap did not finish in %d seconds; is a granted path on a "
-                         "file system that does not answer?",
-                         PATIENCE_SECONDS);
+        return error_set(error, "bubblewrap did not finish in %d seconds", PATIENCE_SECONDS);
     if (events[1].revents)
         return launch_explain_end(launch, error);
     if (message_receive(launch->channel, message) < 0)
@@ -129,7 +127,12 @@ int launch_await(struct launch *launch, struct error *error)
     sandbox->attic = steal_fd(&ready.fds[READY_ROOT]);
     if ((sandbox->user_ns = ioctl(sandbox->mount_ns, NS_GET_USERNS)) < 0)
         return error_errno(error, "cannot open the sandbox's user namespace");
-    return pivot_to_view(sandbox, error);
+    if (pivot_to_view(sandbox, error) < 0)
+        return -1;
+    /* Until its exit is complete, it would keep the limits from having Warden's cgroup emptied. */
+    child_reap(launch->layout_child);
+    launch->layout_child = 0;
+    return 0;
 }
 
 int launch_await_filters(struct launch *launch, int *listener, struct error *error)
