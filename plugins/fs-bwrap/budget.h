@@ -26,6 +26,8 @@ struct budget_settings budget_settings(const struct budget *budget);
 /* Puts the held sandbox under its limits. After a breach it calls `stop` to kill the sandbox. */
 int budget_apply(struct budget *budget, const struct sandbox *sandbox, void (*stop)(void *context),
                  void *context) MUST_CHECK;
+/* Whether the kernel has killed the sandbox for a limit, which it may not have announced yet. */
+bool budget_has_killed(struct budget *budget);
 /* Answers WARDEN_ASK_GRANTS. */
 int budget_describe(const struct budget *budget) MUST_CHECK;
 /* Call it once the sandbox is gone. It reports any breach that is still untold. */

@@ -149,7 +149,7 @@ static int release(void *state)
         return report(self);
     if (observer_start(self->observer, sandbox, listener) < 0)
         return WARDEN_ERROR;
-    if (launch_go(&self->launch, &self->error) < 0)
+    if (launch_go(&self->launch, self->budget, &self->error) < 0)
         return report(self);
     view_close_sources(&self->plan.view);
     return WARDEN_OK;

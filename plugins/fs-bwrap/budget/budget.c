@@ -138,10 +138,15 @@ static bool settle(struct budget *budget, struct breaches breaches, bool over_ta
     return breaches.memory || over_tasks;
 }
 
+bool budget_has_killed(struct budget *budget)
+{
+    return budget->cgroup && settle(budget, cgroup_breaches(budget->cgroup), false);
+}
+
 static void on_cgroup_event(void *context)
 {
     struct budget *budget = context;
-    if (settle(budget, cgroup_breaches(budget->cgroup), false))
+    if (budget_has_killed(budget))
         budget->stop(budget->context);
 }
 

@@ -25,6 +25,7 @@ struct launch {
     struct network network;
     pid_t layout_child; /* to be reaped, if above 0 */
     struct sandbox sandbox;
+    struct budget *budget;
     struct warden_watch *channel_watch;
     struct warden_watch *monitor_watch;
     bool running; /* from the word go until the end has been reported */
@@ -52,7 +53,7 @@ int launch_await(struct launch *launch, struct error *error) MUST_CHECK;
 /* Waits until init has loaded the filters. *listener is the observer's, or minus an errno. */
 int launch_await_filters(struct launch *launch, int *listener, struct error *error) MUST_CHECK;
 /* Lets the command start. Its end goes to host->exited(), and any other end to host->fail(). */
-int launch_go(struct launch *launch, struct error *error) MUST_CHECK;
+int launch_go(struct launch *launch, struct budget *budget, struct error *error) MUST_CHECK;
 int launch_signal(struct launch *launch, uint32_t signal, struct error *error) MUST_CHECK;
 /* Returns when the command and all that it started are gone. */
 void launch_kill(struct launch *launch);

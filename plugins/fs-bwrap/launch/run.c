@@ -124,7 +124,7 @@ static void on_message(void *context)
     if (heard && message.type == MESSAGE_EXITED) {
         launch->emptied = true;
         launch->host->exited(launch->host, message.value);
-    } else if (launch->killed) {
+    } else if (launch->killed || budget_has_killed(launch->budget)) {
         launch->host->exited(launch->host, 128 + SIGKILL);
     } else {
         launch_explain_end(launch, &error);
@@ -141,9 +141,10 @@ static void on_monitor_end(void *context)
         on_message(launch);
 }
 
-int launch_go(struct launch *launch, struct error *error)
+int launch_go(struct launch *launch, struct budget *budget, struct error *error)
 {
     const struct warden_host *host = launch->host;
+    launch->budget = budget;
     launch->channel_watch = host->watch(host, launch->channel, on_message, launch);
     launch->monitor_watch = host->watch(host, launch->monitor_handle, on_monitor_end, launch);
     if (!launch->channel_watch || !launch->monitor_watch)
