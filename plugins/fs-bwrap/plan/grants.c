@@ -67,7 +67,7 @@ static int check_creatable(const struct grant *grant, struct error *error)
                      (int)(path_name(real) - real), real);
 }
 
-/* The checks and the mount share this descriptor, so the path cannot be swapped between them. */
+/* The mount is verified against this descriptor, so the path cannot be swapped in between. */
 static int open_grant(const struct grant *grant, struct error *error)
 {
     struct statfs filesystem;
