@@ -13,6 +13,7 @@ import yaml
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WARDEN_BUILD", SOURCE / "build")).resolve()
 SANITIZED = "WARDEN_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+COUNTED = "WARDEN_COVERAGE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 # Downloads that outlive one test run. Every user must be able to read them.
 CACHE = Path(os.environ.get("WARDEN_TEST_CACHE", f"/var/tmp/warden-tests-{os.getuid()}"))
 PYTHON = "/usr/bin/python3"

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 import yaml
-from harness import SANITIZED
+from harness import COUNTED, SANITIZED
 
 CLEAN = """\
 name: notes
@@ -176,7 +176,7 @@ def test_all_errors_come_at_once(box):
 
 
 def cap():
-    resource.setrlimit(resource.RLIMIT_CPU, (20, 20) if SANITIZED else (1, 1))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20) if SANITIZED or COUNTED else (1, 1))
     if not SANITIZED:
         resource.setrlimit(resource.RLIMIT_DATA, (64 << 20, 64 << 20))
 
