@@ -21,7 +21,7 @@ static void add_row(struct buffer *out, const struct answer *answer)
     const struct warden_event *event = &answer->event;
     const struct warden_field *source = answer_field(answer, "source");
     bool is_kept = text_equal(event->action, "private") && source && source->text;
-    add_safe_line(out, "  %-8s %-*s  %s%s%s", event->action, RESOURCE_WIDTH, event->resource,
+    add_safe_line(out, "  %-9s %-*s  %s%s%s", event->action, RESOURCE_WIDTH, event->resource,
                   event->reason, is_kept ? ", kept in " : "", is_kept ? source->text : "");
 }
 
