@@ -83,9 +83,10 @@ class Inside(Agent):
         return answer
 
     def assert_pinned(self, *names):
-        """Only the host can move them. Call it last, since that sets the guard to work."""
+        """Only the host can move them. It ends the run, whose log may lie in one of them."""
         moves = [(name, f"{self.box.path(name)}-moved") for name in names]
         assert [self.rename(*move) for move in moves] == ["EBUSY"] * len(moves)
+        self.finish()
         for old, new in moves:
             assert [self.outside.rename(old, new), self.outside.rename(new, old)] == [None, None]
 
