@@ -44,7 +44,8 @@ def test_a_corrupt_plugin(box, size):
 
 
 def assert_loaded(box):
-    assert "crashed" in launch(box, with_plugins(*ENFORCERS, "enforcer-crash-load")).stderr
+    line = line_with(box, with_plugins(*ENFORCERS, "enforcer-crash-load"), "true")
+    assert "crashed" in box.host(*line, env={"ASAN_OPTIONS": "handle_segv=0"}).stderr
 
 
 @pytest.mark.parametrize("place", ["~/plugins/enforcer-crash-load.so", "~/plugins", "~"])

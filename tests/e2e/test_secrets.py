@@ -157,7 +157,8 @@ def test_running_out_of_watches_refuses_the_run(box):
 
 
 def test_running_out_of_descriptors_stops_the_run(box):
-    inside = Inside(box, PROJECT)
+    # LeakSanitizer needs a descriptor too.
+    inside = Inside(box, PROJECT, env={"ASAN_OPTIONS": "exitcode=99:detect_leaks=0"})
     fill(box, "first/.env")
     inside.settle()
     assert inside.read("first/.env") == "EACCES"
