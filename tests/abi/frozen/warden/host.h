@@ -97,7 +97,8 @@ struct warden_host {
     void (*fail)(const struct warden_host *host, const char *message);
     /*
      * Publishes an event, which is copied. On a plugin's own thread this waits while a required
-     * sink is behind. After WARDEN_ERROR the run is already being stopped. Any thread.
+     * sink is behind. WARDEN_ERROR means that the run is being stopped, or that the event was
+     * malformed, which fails the plugin. Any thread.
      */
     int (*emit)(const struct warden_host *host, const struct warden_event *event);
 
