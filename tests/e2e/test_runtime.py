@@ -202,9 +202,9 @@ def test_a_planted_pointer_reaches_only_an_installed_python(box, pointer, target
 
 
 def test_a_planted_python_makes_no_installation(box):
-    notes = box.write("~/uv/python/work/notes")
-    command = plant(box, "link", program(box, "~/uv/python/work/out/python"))
-    policy = {"filesystem": {"write": [".", "~/uv/python/work/out"]}}
+    notes = box.write("~/uv/python/mine/notes")
+    command = plant(box, "link", program(box, "~/uv/python/mine/out/python"))
+    policy = {"filesystem": {"write": [".", "~/uv/python/mine/out"]}}
     assert visible(box, command, [notes], policy) == []
     assert visible(box, command, [notes]) == [notes]
 
