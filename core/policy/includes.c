@@ -91,11 +91,21 @@ static int read_from(struct policy *policy, size_t first, const struct include_c
     return 0;
 }
 
+/* They need no claim, so they stay settings. */
+static int show_to_plugins(struct policy *policy, struct report *report)
+{
+    struct policy_rule *rule = NULL;
+    for (size_t i = 0; (rule = rule_set_get(&policy->settings, "include", i)); i++)
+        if (rule_set_show(&policy->rules, rule) < 0)
+            return report_add(report, NULL, "out of memory");
+    return 0;
+}
+
 int includes_read(struct policy *policy, struct report *report)
 {
     size_t own = policy->rules.all.count;
     int result = read_from(policy, 0, &(struct include_chain){policy->path}, report);
     for (size_t i = own; i < policy->rules.all.count; i++)
         ((struct policy_rule *)policy->rules.all.items[i])->is_included = true;
-    return result;
+    return result < 0 ? -1 : show_to_plugins(policy, report);
 }

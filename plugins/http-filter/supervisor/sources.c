@@ -201,14 +201,23 @@ static bool may_hold(const char *path, const char *value)
     return text.failed || strstr(buffer_string(&text), value);
 }
 
-/* The policy's `command` or `env.set` may hold a value, and a grant may cover the policy. */
-static int hide_policy(struct http_filter *filter, const struct credential *credential)
+static int hide_policy_file(struct http_filter *filter, const char *path, const char *value)
 {
-    const char *path = filter->host->run->policy_path;
-    if (!path || !credential->value || !may_hold(path, credential->value))
+    if (!path || !value || !may_hold(path, value))
         return WARDEN_OK;
     return plugin_add_path(filter->host, &filter->owned, path, WARDEN_PATH_HIDE,
                            "the policy, which holds a credential");
+}
+
+/* The policy's `command` or `env.set` may hold a value, and a grant may cover its files. */
+static int hide_policy(struct http_filter *filter, const struct credential *credential)
+{
+    const struct warden_host *host = filter->host;
+    const struct warden_rule *included = NULL;
+    int result = hide_policy_file(filter, host->run->policy_path, credential->value);
+    for (size_t i = 0; (included = host->rule(host, "include", i)); i++)
+        result |= hide_policy_file(filter, included->value, credential->value);
+    return result;
 }
 
 static int plan_source(struct http_filter *filter, struct source *source)

@@ -51,6 +51,8 @@ struct warden_run {
  *   env.set                                NAME=VALUE
  *   limits.memory_mb  .processes           a positive decimal number
  *   audit.files                            "opens" or "all"; "off" is there too, already claimed
+ *   include                                1.1: an absolute path, of a file whose rules are
+ *                                          already among these; it needs no claim
  *   filesystem.default  network.default    "deny": the implied denial of all that is not granted
  *   env.default  process.default
  *   filesystem.secrets                     1.1: "deny": the built-in secrets are masked in a grant,

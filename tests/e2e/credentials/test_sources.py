@@ -226,6 +226,17 @@ def test_a_source_and_a_policy_that_hold_the_value_are_hidden(box, api):
         assert (done.returncode, done.stdout) == (1, "") and REAL not in done.stderr
 
 
+def test_an_included_file_that_holds_the_value_is_hidden(box, api):
+    box.policy({"env": {"set": {"COPY": REAL}}}, "inner.yaml")
+    box.link("link.yaml", "inner.yaml")
+    box.policy({"include": ["./link.yaml"]}, "team.yaml")
+    script = "cat team.yaml link.yaml inner.yaml; echo $COPY"
+    include = {"include": ["./team.yaml"]}
+    assert box.sh({"filesystem": {"read": ["."]}, **include}, script).stdout.count(REAL) == 3
+    done = box.sh(policy(api, {"env": "SOURCE"}, **include), script, env={"SOURCE": REAL})
+    assert "link.yaml" in done.stdout and REAL not in done.stdout + done.stderr
+
+
 @pytest.mark.parametrize(
     "command",
     [
