@@ -86,7 +86,7 @@ static int write_once(const char *path, const char *text, struct error *error)
     return 0;
 }
 
-static int record_origin(const struct warden_run *run, const char *directory, struct error *error)
+int server_origin_record(const struct warden_run *run, const char *directory, struct error *error)
 {
     if (!run->policy_path)
         return 0;
@@ -108,5 +108,5 @@ int server_state_prepare(const struct warden_host *host, struct error *error)
         (file_make_directories(directory, error) < 0 ||
          (*script && migrate(host, directory, error) < 0) || write_once(marker, script, error) < 0))
         return -1;
-    return record_origin(host->run, directory, error);
+    return server_origin_record(host->run, directory, error);
 }

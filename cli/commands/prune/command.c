@@ -21,6 +21,9 @@ static int show(const struct gone_servers *gone)
     if (gone->unrecorded > 0)
         buffer_printf(&out, "Folders that stay, as their origin is not recorded: %zu\n",
                       gone->unrecorded);
+    if (gone->unmounted > 0)
+        buffer_printf(&out, "Folders that stay, as their drive may not be mounted: %zu\n",
+                      gone->unmounted);
     buffer_text(&out, gone->servers.count ? "" : "Nothing to remove.\n");
     return print_buffer(&out);
 }

@@ -1,5 +1,6 @@
 #include "cli/commands/prune/gone_servers.h"
 
+#include "cli/commands/prune/unmounted.h"
 #include "cli/commands/wrap/change.h"
 #include "core/control/control_client.h"
 #include "lib/base/text.h"
@@ -16,6 +17,7 @@ struct gone_search {
     struct gone_servers *gone;
     struct list in_use; /* the real paths of policies */
     struct report *problems;
+    bool is_in_pins; /* those of a server that has folders too are listed and counted with them */
 };
 
 static bool is_missing(const char *path)
@@ -75,6 +77,13 @@ static bool is_in_policy_directory(const char *policy)
     return real && path_below(real, policy);
 }
 
+static bool stays_for_its_drive(struct gone_search *search, const char *missing)
+{
+    bool stays = may_be_unmounted(missing);
+    search->gone->unmounted += stays && !search->is_in_pins;
+    return stays;
+}
+
 /* A draft names its config, which may be that of another project. 1 if no entry there has it. */
 static int has_lost_its_entry(struct gone_search *search, const char *policy)
 {
@@ -92,7 +101,17 @@ static int has_lost_its_entry(struct gone_search *search, const char *policy)
         return 0;
     if (!is_missing(source))
         configs_add_file(&configs, source, search->problems);
+    else if (stays_for_its_drive(search, source))
+        return 0;
     return keep_entries(search, &configs) < 0 ? -1 : !list_has_text(&search->in_use, policy);
+}
+
+static bool is_listed(const struct gone_servers *gone, const char *policy)
+{
+    for (size_t i = 0; i < gone->servers.count; i++)
+        if (text_equal(((const struct gone_server *)gone->servers.items[i])->policy, policy))
+            return true;
+    return false;
 }
 
 static int examine(struct gone_search *search, const char *directory)
@@ -102,14 +121,16 @@ static int examine(struct gone_search *search, const char *directory)
     cleanup_free char *path = path_join(directory, SERVER_ORIGIN_FILE);
     if (!path || file_read(path, MAX_ORIGIN_BYTES, &origin, &error) < 0 ||
         !text_ends(buffer_string(&origin), "\n") || !path_is_absolute(origin.data)) {
-        search->gone->unrecorded++;
+        search->gone->unrecorded += !search->is_in_pins;
         return 0;
     }
     buffer_truncate(&origin, origin.length - 1);
-    if (list_has_text(&search->in_use, origin.data))
+    if (list_has_text(&search->in_use, origin.data) ||
+        (search->is_in_pins && is_listed(search->gone, origin.data)))
         return 0;
     bool is_deleted = is_missing(origin.data);
-    int is_gone = is_deleted ? 1 : has_lost_its_entry(search, origin.data);
+    int is_gone = is_deleted ? !stays_for_its_drive(search, origin.data)
+                             : has_lost_its_entry(search, origin.data);
     if (is_gone <= 0)
         return is_gone;
     struct gone_server *server = list_new(&search->gone->servers, sizeof *server);
@@ -120,17 +141,13 @@ static int examine(struct gone_search *search, const char *directory)
     return 0;
 }
 
-static int examine_all(struct gone_search *search, const char *state_directory)
+static int examine_store(struct gone_search *search, const char *state_directory, const char *name)
 {
     cleanup_list struct list names = {0};
-    struct list configs = {0};
-    cleanup_free char *store = path_join(state_directory, "servers");
+    cleanup_free char *store = path_join(state_directory, name);
     if (!store || (os_list_directory(store, &names) < 0 && errno != ENOENT))
         return report_add(search->problems, store, "cannot list it: %s", strerror(errno));
     list_sort_text(&names);
-    configs_find(&configs, NULL, search->problems);
-    if (keep_entries(search, &configs) < 0 || keep_running(search) < 0)
-        return -1;
     for (size_t i = 0; i < names.count; i++) {
         cleanup_free char *directory = path_join(store, names.items[i]);
         if (!directory)
@@ -139,6 +156,17 @@ static int examine_all(struct gone_search *search, const char *state_directory)
             return -1;
     }
     return 0;
+}
+
+static int examine_all(struct gone_search *search, const char *state_directory)
+{
+    struct list configs = {0};
+    configs_find(&configs, NULL, search->problems);
+    if (keep_entries(search, &configs) < 0 || keep_running(search) < 0 ||
+        examine_store(search, state_directory, "servers") < 0)
+        return -1;
+    search->is_in_pins = true;
+    return examine_store(search, state_directory, "pins");
 }
 
 int gone_servers_find(struct gone_servers *gone, const char *state_directory,

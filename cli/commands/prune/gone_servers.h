@@ -1,4 +1,4 @@
-/* Finds the private folders of servers that are gone. */
+/* Finds the private folders and the pins of servers that are gone. */
 #ifndef CLI_COMMANDS_PRUNE_GONE_SERVERS_H
 #define CLI_COMMANDS_PRUNE_GONE_SERVERS_H
 
@@ -14,6 +14,7 @@ struct gone_server {
 struct gone_servers {
     struct list servers; /* of struct gone_server */
     size_t unrecorded;   /* directories that do not say whose they are */
+    size_t unmounted;    /* those whose policy or entry may be on a drive that is not mounted */
 };
 
 /* Fails if it cannot tell which servers are in use. */

@@ -2,8 +2,10 @@
 
 #include "lib/base/text.h"
 #include "lib/mcp/pin_store.h"
+#include "lib/os/path.h"
 #include "lib/plugin/plugin_support.h"
 #include "lib/plugin/server_name.h"
+#include "lib/plugin/server_state.h"
 #include "plugins/mcp-filter/supervisor/explanation.h"
 
 struct pin_change {
@@ -114,11 +116,23 @@ static void merge(void *context, struct pins *pins)
     }
 }
 
+/* `warden prune` cannot tell the policy from the hash in the directory's name. */
+static int store_with_origin(struct pin_change *change, struct error *error)
+{
+    const struct pin_updates *updates = change->updates;
+    cleanup_free char *directory = path_parent(updates->path);
+    if (!directory)
+        return error_memory(error);
+    if (pin_store_update(updates->path, merge, change, error) < 0)
+        return -1;
+    return server_origin_record(updates->host->run, directory, error);
+}
+
 int pin_updates_store(struct pin_updates *updates, const struct pins *seen, struct error *error)
 {
     struct pin_change change = {updates, seen};
     cleanup_buffer struct buffer notice = {0};
-    if (updates->path && pin_store_update(updates->path, merge, &change, error) < 0)
+    if (updates->path && store_with_origin(&change, error) < 0)
         return updates->settings->pin ? -1 : 0;
     if (change.count > 0) {
         explanation_of_changes(&notice, updates->host->run, change.count);

@@ -1,5 +1,7 @@
 """mcp.pin: the client sees the definitions of the first run."""
 
+import shutil
+
 import pytest
 from mcp_peers import ALLOW_ALL, REVISIONS, Peers, texts, tool
 
@@ -97,6 +99,17 @@ def test_pins_belong_to_the_policy_and_the_program(box):
     run(box, OLD)
     assert run(box, POISONED, arguments=["--other"], cwd=box.mkdir("~/elsewhere")) == [OLD]
     assert run(box, POISONED, name="another") == [POISONED]
+
+
+@pytest.mark.parametrize("has_folders", [True, False])
+def test_prune_removes_the_pins_of_a_deleted_policy(box, has_folders):
+    run(box, OLD)
+    (pins,) = box.state.glob("pins/*/*.pins")
+    if not has_folders:
+        shutil.rmtree(box.state / "servers")
+    assert "Nothing to remove" in box.warden("prune", "--yes").stdout and pins.exists()
+    box.path("policy.yaml").unlink()
+    assert "Removed 1 of 1" in box.warden("prune", "--yes").stdout and not pins.parent.exists()
 
 
 def test_the_sandbox_cannot_reach_the_pins_and_damage_refuses_the_run(each_box):

@@ -66,6 +66,22 @@ def test_a_drafts_folders_and_pins_go_only_with_its_entry(box):
     assert pins["a"].exists() and not pins["b"].parent.exists() and policy.exists()
 
 
+def test_what_belongs_to_a_drive_that_is_not_mounted_stays(box):
+    drive, away = box.path("drive"), box.path("away")
+    clients.write(box, "claude-code", {"entry": keeper("entry")}, "drive/project/.mcp.json")
+    project = drive / "project"
+    wrap(box, cwd=project)
+    start_all(box, project / ".mcp.json", "claude-code", cwd=project)
+    policy = box.policy({}, "drive/project/own.yaml")
+    box.warden("run", "--policy", policy, *clients.line(keeper("policy")))
+    box.write(box.state / "servers/usb/origin.v1", "/media/nobody/stick/policy.yaml\n")
+    drive.rename(away)
+    box.mkdir(drive)
+    assert "may not be mounted: 3" in prune(box) and kept(box) == ["entry", "policy"]
+    box.write("drive/other")
+    assert "Removed 2 of 2" in prune(box) and kept(box) == []
+
+
 def test_the_folders_of_a_copy_of_a_draft_stay(box):
     clients.write(box, "cursor", {"a": keeper("a")})
     wrap(box)
