@@ -18,6 +18,13 @@ void add_safe_line(struct buffer *out, const char *format, ...)
     out->failed |= line.failed;
 }
 
+void add_json_member(struct buffer *out, const char *name, const char *text)
+{
+    buffer_printf(out, ",\"%s\":%s", name, text ? "" : "null");
+    if (text)
+        quote_json(out, text);
+}
+
 size_t count_characters(const char *text)
 {
     size_t count = 0;

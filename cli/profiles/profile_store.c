@@ -3,6 +3,7 @@
 #include "cli/edit/text_file.h"
 #include "core/policy/installation.h"
 #include "lib/base/text.h"
+#include "lib/os/file.h"
 #include "lib/os/os.h"
 #include "lib/os/path.h"
 
@@ -93,7 +94,6 @@ static int add_file(struct profile_loader *loader, struct profile *profile, enum
 static int add_extended(struct profile_loader *loader, struct profile *profile, enum origin origin,
                         const char *name)
 {
-    struct os_status status;
     const struct profile_file *own = profile->files.items[0];
     if (profile->files.count > MAX_EXTENDED)
         return report_add(loader->report, own->path, "extends more than %d files", MAX_EXTENDED);
@@ -103,7 +103,7 @@ static int add_extended(struct profile_loader *loader, struct profile *profile, 
             directory ? text_format("%s/common/%s" SUFFIX, directory, name) : NULL;
         if (directory && !path)
             return report_add(loader->report, NULL, "out of memory");
-        if (path && (os_stat(path, &status) == 0 || errno != ENOENT))
+        if (path && !file_is_missing(path))
             return add_file(loader, profile, origin, path);
     }
     return report_add(loader->report, own->path, "extends: there is no common/%s" SUFFIX, name);

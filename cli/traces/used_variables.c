@@ -77,7 +77,7 @@ bool variable_is_of_session(const char *name)
     return text_match_any(session_names, name);
 }
 
-struct search {
+struct variable_search {
     struct trace *trace;
     const char *path;
     enum code_kind kind;
@@ -98,7 +98,7 @@ static void mark_used(struct variable_use *variable, const char *path)
         variable->named_in = path;
 }
 
-static void mark_matching(const struct search *search, const char *const *patterns)
+static void mark_matching(const struct variable_search *search, const char *const *patterns)
 {
     const struct hashmap *variables = &search->trace->variables;
     for (size_t i = 0; i < hashmap_count(variables); i++)
@@ -108,7 +108,7 @@ static void mark_matching(const struct search *search, const char *const *patter
 }
 
 /* process.env.NAME, os.getenv("NAME"), ENV["NAME"], `{NAME} = process.env`, $NAME, ${NAME}. */
-static bool is_read_as_variable(const struct search *search, size_t start, size_t end)
+static bool is_read_as_variable(const struct variable_search *search, size_t start, size_t end)
 {
     const char *code = search->code;
     size_t before = start > 1 && code[start - 1] == '{' ? 2 : 1;
@@ -124,7 +124,7 @@ static bool is_read_as_variable(const struct search *search, size_t start, size_
 }
 
 /* A literal that names are built from: env["PG" + key], env_prefix="APP_", `APP_${key}`. */
-static bool is_prefix(const struct search *search, size_t start, size_t end)
+static bool is_prefix(const struct variable_search *search, size_t start, size_t end)
 {
     const char *code = search->code;
     if (start == 0 || end - start < 2 || !code[start - 1] || !strchr("'\"`", code[start - 1]) ||
@@ -137,7 +137,7 @@ static bool is_prefix(const struct search *search, size_t start, size_t end)
            is_read_as_variable(search, start, end);
 }
 
-static void consider_word(const struct search *search, size_t start, size_t end)
+static void consider_word(const struct variable_search *search, size_t start, size_t end)
 {
     char word[MAX_NAME_BYTES + 2] = {0};
     memcpy(word, search->code + start, end - start);
@@ -159,7 +159,7 @@ static void consider_word(const struct search *search, size_t start, size_t end)
 }
 
 /* Go and Rust store their strings end to end, so a name may lie inside a longer run. */
-static void consider_run(const struct search *search, const char *run, size_t length)
+static void consider_run(const struct variable_search *search, const char *run, size_t length)
 {
     const struct hashmap *variables = &search->trace->variables;
     for (size_t i = 0; memchr(run, '_', length) && i < hashmap_count(variables); i++) {
@@ -181,7 +181,7 @@ static void note_environment_reader(struct trace *trace, const char *path)
 void variables_search(struct trace *trace, const char *path, enum code_kind kind, const char *code,
                       size_t length)
 {
-    const struct search search = {trace, path, kind, code, length};
+    const struct variable_search search = {trace, path, kind, code, length};
     bool in_word[256] = {false};
     for (const char *byte = kind == CODE_BINARY ? CAPITALS : WORD; *byte; byte++)
         in_word[(unsigned char)*byte] = true;
@@ -203,8 +203,9 @@ void variables_search(struct trace *trace, const char *path, enum code_kind kind
 /* Returns whether the program is an interpreter, whose binary is not worth a search. */
 static bool note_program(struct trace *trace, const char *path, const struct file_use *file)
 {
-    const struct search search = {.trace = trace, .path = path, .kind = CODE_BINARY};
-    mark_matching(&(struct search){.trace = trace, .path = "system libraries"}, universal_names);
+    const struct variable_search search = {.trace = trace, .path = path, .kind = CODE_BINARY};
+    mark_matching(&(struct variable_search){.trace = trace, .path = "system libraries"},
+                  universal_names);
     if (text_among(path_name(path), environment_printers))
         note_environment_reader(trace, path);
     /* A program of the user's, which only the caller's PATH would find. */

@@ -5,6 +5,7 @@
 #include "core/platform/platform.h"
 #include "core/policy/rule_set.h"
 #include "lib/base/text.h"
+#include "lib/os/file.h"
 #include "lib/os/os.h"
 #include "lib/os/path.h"
 
@@ -121,11 +122,10 @@ int loader_load(struct plugin_library *library, const char *name, const struct l
 {
     cleanup_buffer struct buffer searched = {0};
     for (const char *const *directory = list_strings(directories); *directory; directory++) {
-        struct os_status status;
         cleanup_free char *path = text_format("%s/%s%s", *directory, name, os_plugin_suffix);
         if (!path)
             return error_memory(error);
-        if (os_stat(path, &status) == 0 || errno != ENOENT)
+        if (!file_is_missing(path))
             return loader_load_file(library, path, error);
         buffer_printf(&searched, "%s%s", searched.length ? ", " : "", *directory);
     }

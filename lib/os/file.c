@@ -9,6 +9,12 @@ enum {
     WRITE_STEP = 1 << 30
 };
 
+bool file_is_missing(const char *path)
+{
+    struct os_status status;
+    return os_stat(path, &status) < 0 && errno == ENOENT;
+}
+
 int file_read(const char *path, size_t limit, struct buffer *contents, struct error *error)
 {
     cleanup_fd int fd = os_open(path, OS_READ);

@@ -5,6 +5,8 @@
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
 
+/* True only if it is known not to exist, and so false after any other error. Follows links. */
+bool file_is_missing(const char *path);
 /* Appends the file to `contents`. A file of more than `limit` bytes fails with EFBIG. */
 int file_read(const char *path, size_t limit, struct buffer *contents,
               struct error *error) MUST_CHECK;

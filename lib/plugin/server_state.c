@@ -51,12 +51,6 @@ char *server_state_directory(const struct warden_run *run)
     return directory ? path_join(directory, FORMAT) : NULL;
 }
 
-static bool is_missing(const char *path)
-{
-    struct os_status status;
-    return os_stat(path, &status) < 0 && errno == ENOENT;
-}
-
 /* Nothing says which script filled the folders that several shared, so the first to run has them.
  */
 static int migrate(const struct warden_host *host, const char *directory, struct error *error)
@@ -67,7 +61,7 @@ static int migrate(const struct warden_host *host, const char *directory, struct
     cleanup_free char *to = path_join(directory, FORMAT);
     if (!marker || !from || !to)
         return error_memory(error);
-    if (!is_missing(marker) || is_missing(from) || !is_missing(to))
+    if (!file_is_missing(marker) || file_is_missing(from) || !file_is_missing(to))
         return 0;
     if (os_rename(from, to) < 0)
         return errno == ENOENT ? 0 : error_errno(error, "cannot move %s to %s", from, to);
@@ -94,7 +88,7 @@ int server_origin_record(const struct warden_run *run, const char *directory, st
     cleanup_free char *line = text_format("%s\n", run->policy_path);
     if (!path || !line)
         return error_memory(error);
-    return is_missing(path) ? write_once(path, line, error) : 0;
+    return file_is_missing(path) ? write_once(path, line, error) : 0;
 }
 
 int server_state_prepare(const struct warden_host *host, struct error *error)
@@ -104,7 +98,7 @@ int server_state_prepare(const struct warden_host *host, struct error *error)
     cleanup_free char *marker = directory ? path_join(directory, SCRIPT_FILE) : NULL;
     if (!marker)
         return error_memory(error);
-    if (is_missing(marker) &&
+    if (file_is_missing(marker) &&
         (file_make_directories(directory, error) < 0 ||
          (*script && migrate(host, directory, error) < 0) || write_once(marker, script, error) < 0))
         return -1;

@@ -7,7 +7,7 @@ enum {
     HEAD_SIZE = 320
 };
 
-struct search {
+struct run_search {
     struct last_runs *runs;
     const struct log_filter *filter;
     struct log_position current;
@@ -46,14 +46,14 @@ static bool read_head(const struct line *line, struct head *head)
 }
 
 /* Whether the server's last run is known, or not wanted. */
-static bool is_decided(const struct search *search, const char *server)
+static bool is_decided(const struct run_search *search, const char *server)
 {
     return hashmap_find(&search->runs->servers, server) ||
            (search->filter->server && !text_equal(server, search->filter->server));
 }
 
 /* 1 if the record is of its server's last run, 0 if not, or -1. */
-static int classify(struct search *search, const struct log_record *record)
+static int classify(struct run_search *search, const struct log_record *record)
 {
     struct last_runs *runs = search->runs;
     if (!log_filter_passes(search->filter, record))
@@ -69,7 +69,7 @@ static int visit(void *context, const struct log_file *file, const struct line *
                  struct error *error)
 {
     (void)file;
-    struct search *search = context;
+    struct run_search *search = context;
     struct last_runs *runs = search->runs;
     cleanup_log_record struct log_record record = {0};
     struct head head;
@@ -95,7 +95,7 @@ static int visit(void *context, const struct log_file *file, const struct line *
 int last_runs_find(struct last_runs *runs, const struct log_files *log,
                    const struct log_filter *filter, struct error *error)
 {
-    struct search search = {runs, filter};
+    struct run_search search = {runs, filter};
     return log_files_backwards(log, &search.current, visit, &search, error);
 }
 

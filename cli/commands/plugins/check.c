@@ -26,7 +26,7 @@ static const struct {
     [FAILED] = {NOTE_FAILURE, "fail"},
 };
 
-struct outcome {
+struct check_outcome {
     enum verdict verdict;
     struct list messages;
     bool is_incomplete;
@@ -45,7 +45,7 @@ static char *make_temporary_home(struct error *error)
     return file_make_directories(path, error) < 0 ? NULL : steal(&path);
 }
 
-static int add_message(struct outcome *outcome, enum verdict verdict, const char *message)
+static int add_message(struct check_outcome *outcome, enum verdict verdict, const char *message)
 {
     if (verdict > outcome->verdict)
         outcome->verdict = verdict;
@@ -54,7 +54,7 @@ static int add_message(struct outcome *outcome, enum verdict verdict, const char
 }
 
 /* `ending` is NULL if the work seemed to return. */
-static int read_notes(const struct buffer *notes, const char *ending, struct outcome *outcome)
+static int read_notes(const struct buffer *notes, const char *ending, struct check_outcome *outcome)
 {
     const char *call = "it";
     outcome->is_incomplete = true;
@@ -75,7 +75,8 @@ static int read_notes(const struct buffer *notes, const char *ending, struct out
 }
 
 static int run_check(const struct plugins_context *context, const struct conformance_check *check,
-                     struct plugin_under_test tested, struct outcome *outcome, struct error *error)
+                     struct plugin_under_test tested, struct check_outcome *outcome,
+                     struct error *error)
 {
     cleanup_free char *home = make_temporary_home(error);
     if (!home)
@@ -92,7 +93,7 @@ static int run_check(const struct plugins_context *context, const struct conform
 }
 
 static void show_outcome(struct plugins_context *context, const struct conformance_check *check,
-                         const struct outcome *outcome)
+                         const struct check_outcome *outcome)
 {
     struct buffer *out = &context->out;
     const char *word = verdicts[outcome->verdict].word;
@@ -130,7 +131,7 @@ int plugins_check(struct plugins_context *context, struct plugin_under_test test
     tested.helper_directory = context->install.helper_directory;
     buffer_text(&context->out, context->json ? "{\"v\":1,\"checks\":[" : "");
     for (const struct conformance_check *check = conformance_checks; check->name; check++) {
-        struct outcome outcome = {0};
+        struct check_outcome outcome = {0};
         int result = run_check(context, check, tested, &outcome, error);
         show_outcome(context, check, &outcome);
         list_free(&outcome.messages);

@@ -1,6 +1,7 @@
 /* `warden plugins list`. Loading runs a plugin's code, so each is loaded in isolation. */
 #include "cli/commands/plugins/isolate.h"
 #include "cli/commands/plugins/plugins.h"
+#include "cli/common/output.h"
 #include "lib/base/quote.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
@@ -33,12 +34,6 @@ static bool is_default(const struct installation *install, const char *name)
            is_chosen_by(install, &install->local, name);
 }
 
-static void add_member(struct buffer *out, const char *name, const char *text)
-{
-    buffer_printf(out, ",\"%s\":", name);
-    quote_json(out, text);
-}
-
 /* With a `plugin`, or else with the `problem` that keeps it from loading. */
 static void add_row(struct buffer *out, const struct plugin_row *listed,
                     const struct warden_plugin *plugin, const char *problem)
@@ -56,13 +51,13 @@ static void add_row(struct buffer *out, const struct plugin_row *listed,
     }
     buffer_printf(out, "{\"name\":\"%s\",\"default\":%s", listed->name,
                   listed->is_default ? "true" : "false");
-    add_member(out, "path", listed->path);
+    add_json_member(out, "path", listed->path);
     if (plugin) {
         buffer_printf(out, ",\"abi\":\"%u.%u\"", plugin->abi_major, plugin->abi_minor);
-        add_member(out, "kind", loader_kind_name(plugin->kind));
-        add_member(out, "version", plugin->version);
+        add_json_member(out, "kind", loader_kind_name(plugin->kind));
+        add_json_member(out, "version", plugin->version);
     }
-    add_member(out, plugin ? "summary" : "error", plugin ? plugin->summary : problem);
+    add_json_member(out, plugin ? "summary" : "error", plugin ? plugin->summary : problem);
     buffer_char(out, '}');
 }
 

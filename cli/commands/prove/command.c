@@ -4,6 +4,7 @@
 #include "cli/common/output.h"
 #include "core/policy/installation.h"
 #include "lib/base/quote.h"
+#include "lib/os/file.h"
 #include "lib/os/os.h"
 #include "lib/os/path.h"
 
@@ -28,11 +29,10 @@ static int run_test_cases(struct proof *proof, const struct fixture *fixture,
 {
     cleanup_free char *probe = path_join(install->helper_directory, probe_file_name);
     cleanup_free char *tls_helper = path_join(install->helper_directory, tls_helper_file_name);
-    struct os_status status;
     if (!probe || !tls_helper)
         return error_memory(error);
     /* A distribution may leave http-filter out. */
-    proof->has_credential = os_stat(tls_helper, &status) == 0 || errno != ENOENT;
+    proof->has_credential = !file_is_missing(tls_helper);
     const struct scenario *more = NULL;
     size_t common = SCENARIO_COUNT - !proof->has_credential;
     proof->scenario_count = common + prove_platform_scenarios(&more);

@@ -6,6 +6,7 @@
 #include "cli/state/state_directories.h"
 #include "lib/base/text.h"
 #include "lib/mcp/pin_store.h"
+#include "lib/os/file.h"
 #include "lib/os/os.h"
 #include "lib/os/path.h"
 #include "lib/os/remove_tree.h"
@@ -32,13 +33,10 @@ static int show(const struct gone_servers *gone)
 static int remove_all(char *owned, struct report *problems)
 {
     cleanup_free char *path = owned;
-    struct os_status status;
     if (!path)
         return report_add(problems, NULL, "out of memory");
     remove_tree(path);
-    return os_stat(path, &status) < 0 && errno == ENOENT
-               ? 0
-               : report_add(problems, NULL, "cannot remove all of %s", path);
+    return file_is_missing(path) ? 0 : report_add(problems, NULL, "cannot remove all of %s", path);
 }
 
 /* The record of its origin goes last, so that a later `prune` can finish the job. */

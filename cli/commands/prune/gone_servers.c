@@ -20,12 +20,6 @@ struct gone_search {
     bool is_in_pins; /* those of a server that has folders too are listed and counted with them */
 };
 
-static bool is_missing(const char *path)
-{
-    struct os_status status;
-    return os_stat(path, &status) < 0 && errno == ENOENT;
-}
-
 static int keep_policy(struct gone_search *search, const char *path)
 {
     if (path && path_is_absolute(path) &&
@@ -99,7 +93,7 @@ static int has_lost_its_entry(struct gone_search *search, const char *policy)
     /* A backslash stands for a character that the comment could not hold. */
     if (!source || !path_is_absolute(source) || strchr(source, '\\'))
         return 0;
-    if (!is_missing(source))
+    if (!file_is_missing(source))
         configs_add_file(&configs, source, search->problems);
     else if (stays_for_its_drive(search, source))
         return 0;
@@ -128,7 +122,7 @@ static int examine(struct gone_search *search, const char *directory)
     if (list_has_text(&search->in_use, origin.data) ||
         (search->is_in_pins && is_listed(search->gone, origin.data)))
         return 0;
-    bool is_deleted = is_missing(origin.data);
+    bool is_deleted = file_is_missing(origin.data);
     int is_gone = is_deleted ? !stays_for_its_drive(search, origin.data)
                              : has_lost_its_entry(search, origin.data);
     if (is_gone <= 0)

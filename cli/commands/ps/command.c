@@ -18,19 +18,12 @@ static int compare_peers(const void *left, const void *right)
     return order ? order : first->pid - second->pid;
 }
 
-static void add_text_or_null(struct buffer *out, const char *name, const char *text)
-{
-    buffer_printf(out, ",\"%s\":%s", name, text ? "" : "null");
-    if (text)
-        quote_json(out, text);
-}
-
 static void add_json(struct buffer *out, const struct control_peer *peer)
 {
     buffer_printf(out, "{\"v\":1,\"run\":\"%s\"", peer->address.run);
-    add_text_or_null(out, "server", peer->server);
+    add_json_member(out, "server", peer->server);
     buffer_printf(out, ",\"pid\":%d", peer->pid);
-    add_text_or_null(out, "policy", peer->policy);
+    add_json_member(out, "policy", peer->policy);
     if (peer->server)
         buffer_printf(out, ",\"denials\":%" PRIu64 "}\n", peer->denials);
     else

@@ -19,7 +19,7 @@ enum {
     MAX_APPROVAL_BYTES = 64 * 1024 * 1024
 };
 
-struct review {
+struct project_review {
     struct server_entry *server;
     struct home home;
     struct policy policy;
@@ -28,7 +28,7 @@ struct review {
     bool runs_command;     /* a credential's, outside the sandbox */
 };
 
-static void review_free(struct review *review)
+static void project_review_free(struct project_review *review)
 {
     home_free(&review->home);
     policy_free(&review->policy);
@@ -43,7 +43,7 @@ void project_grants_free(struct project_grants *grants)
     list_free(&grants->approved);
 }
 
-static void require_review(struct review *review, bool condition, const char *why)
+static void require_review(struct project_review *review, bool condition, const char *why)
 {
     if (condition && !review->server->project_grants.needs_review)
         review->server->project_grants.needs_review = why;
@@ -77,7 +77,7 @@ static bool is_ambiguous(const struct server_entry *server, const char *value, c
 }
 
 /* NULL, with a problem, if only the client knows it. */
-static char *expand_flag(struct review *review, const char *value, bool is_path)
+static char *expand_flag(struct project_review *review, const char *value, bool is_path)
 {
     const struct server_entry *server = review->server;
     cleanup_free char *text = server_expand(server, value, NULL);
@@ -95,7 +95,7 @@ static char *expand_flag(struct review *review, const char *value, bool is_path)
     return result;
 }
 
-static int read_policy(struct review *review)
+static int read_policy(struct project_review *review)
 {
     struct os_status status;
     const char *named = server_flag(review->server, "--policy");
@@ -112,7 +112,7 @@ static int read_policy(struct review *review)
 }
 
 /* Any flag but a grant, such as --plugin-dir, would put the project's code outside the sandbox. */
-static int read_flag(struct review *review, const char *word, const char *value)
+static int read_flag(struct project_review *review, const char *word, const char *value)
 {
     for (const struct grant_kind *kind = grant_kinds; kind < grant_kinds + COUNT(grant_kinds);
          kind++) {
@@ -130,7 +130,7 @@ static int read_flag(struct review *review, const char *word, const char *value)
     return report_add(&review->problems, NULL, "the project gives Warden the flag %s", word);
 }
 
-static int read_flags(struct review *review)
+static int read_flags(struct project_review *review)
 {
     const char *const *word = list_strings(&review->server->words);
     for (size_t i = 2; i < review->server->prefix_count && !text_equal(word[i], "--"); i++) {
@@ -148,7 +148,7 @@ static int read_flags(struct review *review)
 }
 
 /* A link in the project may lead anywhere, and the next pull may change it. */
-static void add_path(struct review *review, const char *path, struct buffer *line)
+static void add_path(struct project_review *review, const char *path, struct buffer *line)
 {
     cleanup_free char *real = path_resolve_existing(path);
     line->failed |= !real && errno == ENOMEM;
@@ -165,7 +165,8 @@ static void add_path(struct review *review, const char *path, struct buffer *lin
                    "it grants a path outside the project");
 }
 
-static int add_rule(struct review *review, const char *prefix, const struct policy_rule *rule)
+static int add_rule(struct project_review *review, const char *prefix,
+                    const struct policy_rule *rule)
 {
     const char *key = rule->api.key;
     cleanup_buffer struct buffer line = {0};
@@ -191,7 +192,8 @@ static int add_rule(struct review *review, const char *prefix, const struct poli
     return list_give(&review->server->project_grants.lines, buffer_finish(&safe));
 }
 
-static int add_rules(struct review *review, const char *prefix, const struct rule_set *rules)
+static int add_rules(struct project_review *review, const char *prefix,
+                     const struct rule_set *rules)
 {
     for (size_t i = 0; i < rules->all.count; i++)
         if (add_rule(review, prefix, rules->all.items[i]) < 0)
@@ -206,7 +208,7 @@ static void add_texts(struct buffer *content, const char *const *text)
 }
 
 /* A credential's command gets them too, and one such as PATH or BASH_ENV decides what it runs. */
-static int add_variables(struct review *review)
+static int add_variables(struct project_review *review)
 {
     const struct hashmap *variables = &review->server->variables;
     for (size_t i = 0; review->runs_command && i < hashmap_count(variables); i++) {
@@ -222,7 +224,7 @@ static int add_variables(struct review *review)
     return 0;
 }
 
-static void add_file(struct review *review, const char *path)
+static void add_file(struct project_review *review, const char *path)
 {
     struct error error;
     require_review(review, !path_below(review->server->config->project, path),
@@ -230,7 +232,7 @@ static void add_file(struct review *review, const char *path)
     review->content.failed |= file_read(path, MAX_APPROVAL_BYTES, &review->content, &error) < 0;
 }
 
-static int describe(struct review *review)
+static int describe(struct project_review *review)
 {
     struct project_grants *grants = &review->server->project_grants;
     const struct policy *policy = &review->policy;
@@ -288,7 +290,7 @@ static int compare_with_approval(struct server_entry *server)
 
 int project_grants_classify(struct server_entry *server)
 {
-    __attribute__((cleanup(review_free))) struct review review = {server};
+    __attribute__((cleanup(project_review_free))) struct project_review review = {server};
     struct error error;
     if (home_find(&review.home, &error) < 0)
         return -1;

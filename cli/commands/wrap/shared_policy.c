@@ -2,7 +2,7 @@
 #include "cli/commands/wrap/config.h"
 
 #include "lib/base/text.h"
-#include "lib/os/os.h"
+#include "lib/os/file.h"
 
 static bool same_or_absent(const char *left, const char *right)
 {
@@ -39,8 +39,7 @@ static bool can_share(const struct server_entry *server)
 
 static bool has_policy(const struct server_entry *server)
 {
-    struct os_status status;
-    return os_stat(server->policy_path, &status) == 0 || errno != ENOENT;
+    return !file_is_missing(server->policy_path);
 }
 
 /* The first that is the same server, which may be this one. */

@@ -54,24 +54,18 @@ static void show_server(struct buffer *out, const struct wrap_options *options,
     buffer_char(out, '\n');
 }
 
-static void add_member(struct buffer *out, const char *name, const char *text)
-{
-    buffer_printf(out, ",\"%s\":%s", name, text ? "" : "null");
-    if (text)
-        quote_json(out, text);
-}
-
 void show_server_json(struct buffer *out, const struct server_entry *server)
 {
     const char *chosen = server->project_grants.path;
     buffer_text(out, "{\"v\":1");
-    add_member(out, "server", server->name);
-    add_member(out, "client", server->config->client->key ? server->config->client->name : NULL);
-    add_member(out, "config", server->config->file.path);
-    add_member(out, "project", server->project);
-    add_member(out, "state", state_names[server->state]);
-    add_member(out, "policy", chosen ? chosen : server_flag(server, "--policy"));
-    add_member(out, "note", server->remark);
+    add_json_member(out, "server", server->name);
+    add_json_member(out, "client",
+                    server->config->client->key ? server->config->client->name : NULL);
+    add_json_member(out, "config", server->config->file.path);
+    add_json_member(out, "project", server->project);
+    add_json_member(out, "state", state_names[server->state]);
+    add_json_member(out, "policy", chosen ? chosen : server_flag(server, "--policy"));
+    add_json_member(out, "note", server->remark);
     buffer_printf(out, ",\"local\":%s}\n", server_is_local(server) ? "true" : "false");
 }
 

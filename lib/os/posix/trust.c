@@ -51,7 +51,7 @@ static int check_one(const char *path, bool is_ancestor, struct error *error)
         return 0;
     if ((status.st_mode & S_IWOTH) ||
         ((status.st_mode & S_IWGRP) && !group_is_harmless(path, status.st_gid)))
-        return error_set(error, "other users can write to %s (chmod go-w mends that)", path);
+        return error_set(error, "other users can write to %s (chmod go-w fixes that)", path);
     return 0;
 }
 

@@ -134,6 +134,7 @@ struct warden_socket_broker {
 #define WARDEN_SOCKET_LISTEN 3u   /* may the host's programs connect to this port? */
 #define WARDEN_SOCKET_DATAGRAM 4u /* the sandbox tried UDP, and was refused */
 
+/* It travels as it is, so it never grows. The answer to an unknown type is 0. */
 struct warden_socket_request {
     uint16_t type;
     uint16_t port;

@@ -43,7 +43,7 @@
 #define WARDEN_ASK_ACCESS 2u
 /*
  * After `open`: one "plugin" event for each feature of the machine that the plugin needs. `action`
- * names the feature, `resource` says what was found, and a denial's `reason` says how to mend it.
+ * names the feature, `resource` says what was found, and a denial's `reason` says how to fix it.
  */
 #define WARDEN_ASK_MACHINE 3u
 
@@ -141,8 +141,7 @@ struct warden_plugin {
      * refuses the change, and the run goes on. So does a rule that nobody claims.
      */
     int (*check_update)(void *state, struct warden_update *update);
-    /* No plugin refused, and it is on record. Returns once it is in force. An error ends the run.
-     */
+    /* None refused, and it is on record. Returns once it is in force. An error ends the run. */
     int (*apply_update)(void *state, const struct warden_update *update);
 };
 
