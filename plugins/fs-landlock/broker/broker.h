@@ -12,7 +12,6 @@
 struct broker {
     const struct broker_setup *setup;
     struct path_rules rules;
-    struct path_rules first_rules; /* those of the Landlock domains, once they are replaced */
     const char *run_directory;
     int proc;
     int listener; /* of seccomp notifications */

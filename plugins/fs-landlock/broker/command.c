@@ -50,10 +50,7 @@ void rules_replace(struct broker *broker, const struct message *message)
     struct path_rules rules = {0};
     must(path_rules_read(&rules, message->fd_count == 1 ? message->fds[0] : -1), "read the rules");
     must(path_rules_copy(&rules, &broker->rules, RULE_LEARNED, RULE_LEARNED), "hold the rules");
-    if (broker->first_rules.all.count)
-        path_rules_free(&broker->rules);
-    else
-        broker->first_rules = broker->rules;
+    path_rules_free(&broker->rules);
     broker->rules = rules;
     broker->has_devices = false;
     for (size_t i = 0; i < rules.all.count; i++)

@@ -25,9 +25,10 @@ static bool maps_hidden_file(const struct broker *broker, char *line)
     struct path_verdict verdict = path_rules_judge(&broker->rules, path, false, directory_has_head);
     if (verdict.tree->kind == TREE_SHARED)
         return !own_files_has_entry(broker, verdict.tree->path, path);
-    bool is_revoked = verdict.tree->kind == TREE_NONE &&
-                      path_rules_tree(&broker->first_rules, path)->kind != TREE_NONE;
-    return is_revoked || verdict.masking.mask == MASK_HIDDEN;
+    /* A Landlock rule outlasts its grant, and moves with its folder. */
+    if (verdict.tree->kind == TREE_NONE)
+        return !text_after(path, "/memfd:");
+    return verdict.masking.mask == MASK_HIDDEN;
 }
 
 /* The kernel read the path after the broker did, and opened the program's loader unseen. */

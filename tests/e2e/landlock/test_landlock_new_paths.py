@@ -72,18 +72,34 @@ def test_no_hard_link_outlasts_a_grant(box):
     assert failed(outcomes(policy, "c", "inner")) == {"deleted": "EXDEV"}
 
 
-def test_a_revoked_loader_is_not_mapped(box):
-    """The command's Landlock domain still has it, and the kernel opens it by itself."""
+def run_with_granted_loader(box):
+    """A sandbox in which ./a.out is loaded by ~/tools/loader, through the link ./loader."""
     system = next(Path("/usr/lib").glob("*-linux-gnu/ld-linux*"))
     loader = box.write("~/tools/loader", system.read_bytes(), 0o755)
     box.write("main.c", "int main(void) { return 0; }")
-    built = box.host("cc", "main.c", f"-Wl,--dynamic-linker={loader}")
+    built = box.host("cc", "main.c", f"-Wl,--dynamic-linker={box.link('loader', loader)}")
     assert built.returncode == 0, built.stderr
     box.policy(on_landlock(filesystem={"read": [".", str(loader.parent)]}))
-    run = Sandbox(box)
+    return Sandbox(box)
+
+
+def test_a_revoked_loader_is_not_mapped(box):
+    """The command's Landlock domain still has it, and the kernel opens it by itself."""
+    run = run_with_granted_loader(box)
     change(box, "allow", "--read", box.mkdir("~/new"))
     assert run.can("./a.out")
-    change(box, "revoke", "--read", loader.parent)
+    change(box, "revoke", "--read", box.path("~/tools"))
+    assert run.ask("./a.out")[1] == 137
+
+
+def test_a_loader_whose_folder_has_left_the_grants_is_not_mapped(box):
+    """The Landlock rule moves with the folder."""
+    run = run_with_granted_loader(box)
+    assert run.can("./a.out")
+    box.path("~/tools").rename(box.path("~/private"))
+    box.path("loader").unlink()
+    box.link("loader", box.path("~/private/loader"))
+    assert box.host("./a.out").returncode == 0
     assert run.ask("./a.out")[1] == 137
 
 
