@@ -86,11 +86,37 @@ static int replace_file(struct broker *broker, const struct target *target,
     return 0;
 }
 
+/* The text with the user's home in place of the sandbox's. NULL if there is none. */
+static char *with_real_home(const struct path_rules *rules, const char *text)
+{
+    for (size_t i = 0; i < rules->all.count; i++) {
+        const struct path_rule *rule = rules->all.items[i];
+        if (rule->kind == TREE_HOME)
+            return text_replace(text, rule->path, rule->text);
+    }
+    return NULL;
+}
+
+/* The sandbox can change the links in its HOME, so a remote behind one needs its real path. */
+static bool mend_text(struct broker *broker, const char *path, const char *old_text,
+                      struct buffer *text)
+{
+    struct error ignored;
+    cleanup_free char *real = with_real_home(&broker->rules, buffer_string(text));
+    if (!real || strlen(buffer_string(text)) != text->length || strlen(real) >= GIT_TEXT_LIMIT)
+        return false;
+    buffer_truncate(text, 0);
+    buffer_text(text, real);
+    return !text->failed && git_contents_are_harmless(broker, path, old_text, text, &ignored);
+}
+
+/* On success, `text` is what may be stored. */
 static int check_text(struct broker *broker, pid_t process, const char *path, const char *old_text,
-                      const struct buffer *text)
+                      struct buffer *text)
 {
     struct error refusal;
-    if (git_contents_are_harmless(broker, path, old_text, text, &refusal))
+    if (git_contents_are_harmless(broker, path, old_text, text, &refusal) ||
+        mend_text(broker, path, old_text, text))
         return 0;
     report_refusal(process, path, refusal.message, old_text);
     return -EROFS;

@@ -141,6 +141,24 @@ def test_repositories_can_be_made_copied_moved_and_removed(each_box):
     assert Inside(each_box, PROJECT).sh(script) == "first\n  topic\npolicy.yaml\n"
 
 
+def test_a_remote_through_the_links_in_home_gets_its_real_path(each_box):
+    """The sandbox could lead such a link elsewhere before the user's next push."""
+    box = each_box
+    host = unconfined(box)
+    host.sh("git init -q ~/a; git -C ~/a commit -q --allow-empty -m first; git init -q ~/other")
+    inside = Inside(box, on_landlock(filesystem={"write": ["."], "read": ["~/a"]}))
+    script = "git clone -q ~/a b; git -C b remote add up file://$HOME/a; git -C b fetch -q --all"
+    assert inside.sh(f"{script}; git -C b log --format=%s") == "first\n"
+    inside.sh("git init -q ~/.own; ln -s ~/.own ~/.link")
+    refused = [f"git -C b remote add o{name} ~/{name}" for name in ("other", ".own", ".link")]
+    for script in refused:
+        assert inside.attempt(script)[0] != 0
+    inside.finish()
+    urls = "git -C b remote | xargs -n 1 git -C b remote get-url"
+    assert host.sh(urls) == f"{box.home}/a\nfile://{box.home}/a\n"
+    host.sh("; ".join(refused))
+
+
 def test_a_repository_among_the_references_of_a_bare_one_is_protected(box):
     """As a submodule, it would have its config read by `git status`."""
     host = unconfined(box)
