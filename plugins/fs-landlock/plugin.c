@@ -22,6 +22,7 @@ struct instance {
     struct warden_socket_broker sockets;
     char *home;
     char *run_directory;
+    int run_lock;
     struct error error;
 };
 
@@ -42,6 +43,7 @@ static int open_instance(const struct warden_host *host, void **state)
     if (!self)
         return host->error(host, NULL, "out of memory");
     self->host = self->plan.host = host;
+    self->run_lock = -1;
     if (broker_open(&self->broker, host, &self->error) < 0)
         return report(self);
     broker_reports_init(&self->broker.reports, host, &self->plan.mount_table, &self->rules);
@@ -67,6 +69,7 @@ static void close_instance(void *state)
     struct instance *self = state;
     broker_close(&self->broker);
     run_directory_remove(self->run_directory);
+    close_fd(&self->run_lock);
     masking_free(self->masking);
     path_rules_free(&self->rules);
     plan_free(&self->plan);
@@ -137,7 +140,7 @@ static int prepare(void *state)
         return WARDEN_ERROR;
     mount_table_close_sources(&self->plan.mount_table);
     if (private_home_make(&self->plan, self->home, &self->error) < 0 ||
-        run_directory_make(&self->run_directory, &self->rules, &self->error) < 0)
+        run_directory_make(&self->run_directory, &self->run_lock, &self->rules, &self->error) < 0)
         return report(self);
     cleanup_free char *temporary = path_join(self->run_directory, "tmp");
     if (!temporary || path_rules_add(&self->rules, (struct path_rule){TREE_HOME, 0, self->home,

@@ -4,10 +4,12 @@
 
 #include "lib/base/text.h"
 #include "lib/os/file.h"
+#include "lib/os/os.h"
 #include "lib/os/path.h"
 #include "lib/os/remove_tree.h"
+#include "plugins/fs-landlock/shared/broker_protocol.h"
 
-#define PREFIX "/tmp/warden-run-"
+#define PREFIX "/tmp/" RUN_DIRECTORY_PREFIX
 
 static int add_folder(const char *path, const char *name, enum path_rule_kind kind,
                       struct path_rules *rules, struct error *error)
@@ -18,8 +20,17 @@ static int add_folder(const char *path, const char *name, enum path_rule_kind ki
     return mkdir(folder, 0700) < 0 ? error_errno(error, "cannot create %s", folder) : 0;
 }
 
+static int lock_and_mark(const char *path, int *lock, struct error *error)
+{
+    *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock < 0 || os_lock(*lock) < 0)
+        return error_errno(error, "cannot lock %s", path);
+    cleanup_fd int mark = openat(*lock, RUN_DIRECTORY_MARK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return mark < 0 ? error_errno(error, "cannot write in %s", path) : 0;
+}
+
 /* The name is short, since a socket's path in TMPDIR may have only 107 bytes. */
-int run_directory_make(char **path, struct path_rules *rules, struct error *error)
+int run_directory_make(char **path, int *lock, struct path_rules *rules, struct error *error)
 {
     static const struct path_rule others = {RULE_DENY_GLOB, RULE_MANDATORY, PREFIX "*",
                                             "the temporary files of another sandbox"};
@@ -32,7 +43,8 @@ int run_directory_make(char **path, struct path_rules *rules, struct error *erro
     }
     if (path_rules_add(rules, others) < 0)
         return error_memory(error);
-    if (add_folder(*path, "tmp", TREE_PRIVATE, rules, error) < 0 ||
+    if (lock_and_mark(*path, lock, error) < 0 ||
+        add_folder(*path, "tmp", TREE_PRIVATE, rules, error) < 0 ||
         add_folder(*path, "empty", TREE_GENERATED, rules, error) < 0)
         return -1;
     return add_folder(*path, "files", TREE_GENERATED, rules, error);

@@ -6,8 +6,10 @@
 #include "linux/path_plan/path_plan.h"
 #include "plugins/fs-landlock/shared/path_rules.h"
 
-/* Sets *path, which the caller frees and removes even after a failure. */
-int run_directory_make(char **path, struct path_rules *rules, struct error *error) MUST_CHECK;
+/* Sets *path and *lock, which the caller removes and closes even after a failure. Once the lock is
+ * closed, any run may remove the directory. */
+int run_directory_make(char **path, int *lock, struct path_rules *rules,
+                       struct error *error) MUST_CHECK;
 /* For a broker that was killed before it could. NULL is fine. */
 void run_directory_remove(const char *path);
 /* Writes the generated files, once they are complete. `home` is the sandbox's, or NULL if that is

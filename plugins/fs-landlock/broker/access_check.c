@@ -102,8 +102,9 @@ static bool steers_host(const char *path)
 {
     static const char *const names[] = {
         "HEAD", "node_modules", "package.json", "pyproject.toml", ".X11-unix", ".ICE-unix", NULL};
-    return text_among(path_name(path), names) || starts_built_in_name(path_name(path)) ||
-           sensitive_path_find(NULL, path, false);
+    const char *name = path_name(path);
+    return text_among(name, names) || text_after(name, RUN_DIRECTORY_PREFIX) ||
+           starts_built_in_name(name) || sensitive_path_find(NULL, path, false);
 }
 
 static struct denial judge_shared(const struct broker *broker, const struct target *target,

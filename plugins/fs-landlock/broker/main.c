@@ -19,6 +19,7 @@
 #include "plugins/fs-landlock/broker/datagrams.h"
 #include "plugins/fs-landlock/broker/git_files.h"
 #include "plugins/fs-landlock/broker/landlock.h"
+#include "plugins/fs-landlock/broker/leftovers.h"
 #include "plugins/fs-landlock/broker/notify.h"
 #include "plugins/fs-landlock/broker/own_files.h"
 #include "plugins/fs-landlock/broker/processes.h"
@@ -221,6 +222,7 @@ int main(void)
     drop_privileges();
     command_receive(&command, &broker);
     landlock_confine_broker(&broker, command.descriptors.fds);
+    leftovers_remove_killed_runs();
     expect(MESSAGE_CONFINE);
     command_confine(&command, &broker);
     finish_setup();

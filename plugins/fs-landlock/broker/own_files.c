@@ -1,14 +1,13 @@
 #include "plugins/fs-landlock/broker/own_files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include "lib/base/text.h"
 #include "lib/os/path.h"
+#include "plugins/fs-landlock/broker/leftovers.h"
 
 enum {
-    SWEEP_STEP = 1024,
-    DEPTH_LIMIT = 512,
+    SWEEP_STEP = 1024
 };
 
 struct own_file {
@@ -89,30 +88,14 @@ bool own_files_has_entry(const struct broker *broker, const char *directory, con
     return is_at(hashmap_find(&broker->own_files, entry), entry);
 }
 
-/* It follows no link, and opens up a directory that the sandbox has left unreadable. */
-static void remove_at(int parent, const char *name, int depth)
-{
-    if (unlinkat(parent, name, 0) == 0 || errno != EISDIR || depth > DEPTH_LIMIT)
-        return;
-    cleanup_fd int fd = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *directory = fd < 0 || chmod(fd_link(fd).text, 0700) < 0 ? NULL : opendir(fd_link(fd).text);
-    if (!directory)
-        return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            remove_at(fd, entry->d_name, depth + 1);
-    closedir(directory);
-    unlinkat(parent, name, AT_REMOVEDIR);
-}
-
 void own_files_remove(struct broker *broker)
 {
     for (size_t i = 0; i < hashmap_count(&broker->own_files); i++) {
         const char *path = hashmap_key(&broker->own_files, i);
         if (path_rules_tree(&broker->rules, path)->kind == TREE_SHARED &&
             is_at(hashmap_value(&broker->own_files, i), path))
-            remove_at(AT_FDCWD, path, 0);
+            leftovers_remove(path);
     }
     if (broker->run_directory)
-        remove_at(AT_FDCWD, broker->run_directory, 0);
+        leftovers_remove(broker->run_directory);
 }

@@ -7,6 +7,10 @@
 #include "linux/init/protocol.h"
 #include "linux/tracer/report.h"
 
+/* The supervisor locks a run's directory with flock(), and then makes the mark in it. */
+#define RUN_DIRECTORY_PREFIX "warden-run-"
+#define RUN_DIRECTORY_MARK "locked"
+
 /* The broker's descriptors at its start. */
 enum {
     BROKER_CHANNEL = 3,

@@ -1,0 +1,55 @@
+#include "plugins/fs-landlock/broker/leftovers.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "lib/base/text.h"
+#include "lib/os/os.h"
+#include "plugins/fs-landlock/broker/fd_link.h"
+#include "plugins/fs-landlock/shared/broker_protocol.h"
+
+enum {
+    DEPTH_LIMIT = 512
+};
+
+static void remove_at(int parent, const char *name, int depth)
+{
+    if (unlinkat(parent, name, 0) == 0 || errno != EISDIR || depth > DEPTH_LIMIT)
+        return;
+    cleanup_fd int fd = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *directory = fd < 0 || chmod(fd_link(fd).text, 0700) < 0 ? NULL : opendir(fd_link(fd).text);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            remove_at(fd, entry->d_name, depth + 1);
+    closedir(directory);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void leftovers_remove(const char *path)
+{
+    remove_at(AT_FDCWD, path, 0);
+}
+
+/* The mark comes first: without it, a free lock may be that of a run which is just starting. */
+static void remove_if_killed(int parent, const char *name)
+{
+    struct stat status;
+    cleanup_fd int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+        fstatat(fd, RUN_DIRECTORY_MARK, &status, AT_SYMLINK_NOFOLLOW) == 0 && os_try_lock(fd) == 0)
+        remove_at(parent, name, 0);
+}
+
+void leftovers_remove_killed_runs(void)
+{
+    DIR *directory = opendir("/tmp");
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (text_after(entry->d_name, RUN_DIRECTORY_PREFIX))
+            remove_if_killed(dirfd(directory), entry->d_name);
+    closedir(directory);
+}
