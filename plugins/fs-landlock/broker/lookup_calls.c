@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "linux/path_plan/interpreter.h"
+#include "linux/path_plan/symlink_resolve.h"
 #include "plugins/fs-landlock/broker/access_check.h"
 #include "plugins/fs-landlock/broker/file_operation.h"
 
@@ -11,9 +12,9 @@ enum {
     SCRIPT_START = 256 /* what the kernel reads */
 };
 
-static long look_up(const struct call *call, struct target *target)
+static long look_up(const struct call *call, const char *path, struct target *target)
 {
-    int result = resolve_call(call, !(call_flags(call) & AT_SYMLINK_NOFOLLOW), target);
+    int result = resolve_call_path(call, path, !(call_flags(call) & AT_SYMLINK_NOFOLLOW), target);
     if (result == -ENOENT || (result == 0 && target->fd < 0))
         return -ENOENT;
     if (result < 0)
@@ -23,16 +24,31 @@ static long look_up(const struct call *call, struct target *target)
     return CALL_CONTINUES;
 }
 
+/* Most lookups name a granted file by its full path. With no link or ".." in it, it stays there. */
+static bool is_plainly_granted(const struct broker *broker, const char *path)
+{
+    enum path_rule_kind kind = path_rules_tree(&broker->rules, path)->kind;
+    if (kind == TREE_NONE || kind >= TREE_SHARED || strstr(path, "/..") ||
+        text_after(path, "/proc/"))
+        return false;
+    cleanup_fd int fd = open_no_symlinks(AT_FDCWD, path, O_PATH);
+    return fd >= 0;
+}
+
 long handle_lookup(struct call *call)
 {
     cleanup_target struct target target = TARGET_INIT;
-    return look_up(call, &target);
+    char path[PATH_MAX];
+    if (read_call_path(call, path) < 0 || is_plainly_granted(call->broker, path))
+        return CALL_CONTINUES;
+    return look_up(call, path, &target);
 }
 
 long handle_access(struct call *call)
 {
     cleanup_target struct target target = TARGET_INIT;
-    long result = look_up(call, &target);
+    char path[PATH_MAX];
+    long result = read_call_path(call, path) < 0 ? CALL_CONTINUES : look_up(call, path, &target);
     mode_t type = target.status.st_mode;
     if (result != CALL_CONTINUES || target.fd < 0)
         return result;

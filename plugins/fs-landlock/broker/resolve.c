@@ -241,19 +241,20 @@ static int take_step(struct walk *walk)
 }
 
 /* Most paths have no link before their last name, and then one call gets that far. */
-static void skip_to_last_name(struct walk *walk)
+static bool skip_to_last_name(struct walk *walk)
 {
     struct open_how how = {O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
     const char *slash = strrchr(walk->rest, '/');
     if (!slash || slash == walk->rest || !slash[1])
-        return;
+        return false;
     *(char *)mempcpy(walk->pending, walk->rest, (size_t)(slash - walk->rest)) = '\0';
     int fd = (int)syscall(SYS_openat2, walk->target->fd, walk->pending, &how, sizeof how);
     if (fd < 0)
-        return;
-    close(walk->target->fd);
+        return false;
+    target_close(walk->target);
     walk->target->fd = fd;
     walk->rest = slash;
+    return true;
 }
 
 int resolve_path(const struct call *call, int directory, const char *path, bool follows,
@@ -267,10 +268,9 @@ int resolve_path(const struct call *call, int directory, const char *path, bool 
     walk.links = 0;
     if (!*path)
         return -ENOENT;
-    int result = *path == '/' ? stand_at(target, open("/", O_PATH | O_CLOEXEC))
-                              : open_descriptor(call, directory, target);
-    if (result == 0)
-        skip_to_last_name(&walk);
+    int result = *path == '/' ? 0 : open_descriptor(call, directory, target);
+    if (result == 0 && !skip_to_last_name(&walk) && *path == '/')
+        result = stand_at(target, open("/", O_PATH | O_CLOEXEC));
     while (result == 0 && *(walk.rest += strspn(walk.rest, "/")))
         result = take_step(&walk);
     if (result < 0 || target->fd < 0)
@@ -291,18 +291,27 @@ int resolve_entry(int directory, const char *name, struct target *target)
     return fstat(target->fd, &target->status) < 0 ? -errno : name_file(target);
 }
 
-int resolve_call(const struct call *call, bool follows, struct target *target)
+int read_call_path(const struct call *call, char path[PATH_MAX])
+{
+    uint8_t index = call->entry->path;
+    *path = '\0';
+    return index ? call_read_text(call, call->raw.arguments[index], path) : 0;
+}
+
+int resolve_call_path(const struct call *call, const char *path, bool follows,
+                      struct target *target)
 {
     const struct call_entry *entry = call->entry;
     int directory = entry->directory ? call_int(call, entry->directory) : AT_FDCWD;
-    uint64_t address = call->raw.arguments[entry->path];
-    char path[PATH_MAX];
-    *path = '\0';
-    int result = entry->path ? call_read_text(call, address, path) : 0;
-    if (result < 0)
-        return result;
     if (*path || (entry->path && !(call_flags(call) & AT_EMPTY_PATH)))
         return resolve_path(call, directory, path, follows, target);
-    result = open_descriptor(call, directory, target);
+    int result = open_descriptor(call, directory, target);
     return result < 0 ? result : name_file(target);
+}
+
+int resolve_call(const struct call *call, bool follows, struct target *target)
+{
+    char path[PATH_MAX];
+    int result = read_call_path(call, path);
+    return result < 0 ? result : resolve_call_path(call, path, follows, target);
 }

@@ -35,5 +35,9 @@ int resolve_path(const struct call *call, int directory, const char *path, bool 
 int resolve_entry(int directory, const char *name, struct target *target) MUST_CHECK;
 /* The path, directory and AT_* flags that the call's entry names. */
 int resolve_call(const struct call *call, bool follows, struct target *target) MUST_CHECK;
+/* Its two steps. */
+int read_call_path(const struct call *call, char path[PATH_MAX]) MUST_CHECK;
+int resolve_call_path(const struct call *call, const char *path, bool follows,
+                      struct target *target) MUST_CHECK;
 
 #endif

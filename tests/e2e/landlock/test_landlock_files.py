@@ -116,6 +116,22 @@ def test_secrets_and_ungranted_files_cannot_be_read(each_box):
     assert failed(attempt(box, granted, tries)) == {f"{box.path('~/x/y')}:hard_link": "EXDEV"}
 
 
+def test_a_lookup_that_leaves_a_grant_is_refused_and_logged(box):
+    names = ["by_link", "by_folder", "by_dots"]
+    for name in ("inside", *(f"~/other/{name}" for name in names)):
+        box.write(name)
+    box.link("link", box.path("~/other/by_link"))
+    box.link("folder", box.path("~/other"))
+    box.link("inner", "inside")
+    paths = ["inside", "inner", "link", "folder/by_folder", "../other/by_dots"]
+    tries = {path: f"os.stat('{box.project}/{path}')" for path in paths}
+    tries["lstat"] = f"os.lstat('{box.project}/link')"
+    assert failed(attempt(box, WRITE, tries)) == dict.fromkeys(paths[2:], "ENOENT")
+    logged = {record["resource"] for record in box.records(type="file", allowed=False)}
+    assert {str(box.path(f"~/other/{name}")) for name in names} <= logged
+    assert not failed(attempt(box, None, tries))
+
+
 def test_a_secret_that_the_user_replaces_stays_hidden(box):
     box.write(".env", "old")
     script = """import os, sys
@@ -300,6 +316,8 @@ def test_ordinary_calls_give_the_results_that_they_have_unconfined(box):
         "unnamed": "f = os.open('.', os.O_TMPFILE | 1); "
         "c(libc.linkat(-100, b'/proc/self/fd/%d' % f, -100, b'named', 0x400))",
         "memfd": "open(f'/proc/self/fd/{os.memfd_create(str(1))}', 'w')",
+        "memfd_program": "os.write(f := os.memfd_create('a'), open('/bin/true', 'rb').read()); "
+        "subprocess.run([f'/proc/self/fd/{f}'], pass_fds=[f], check=True)",
         "stderr": "open('/dev/stderr', 'w')",
         "terminal": "a, b = os.openpty(); os.open(os.ttyname(b), os.O_RDWR | os.O_NOCTTY)",
         "fifo": "os.mkfifo('f'); p = subprocess.Popen('cat u; echo x >f', shell=True); "
