@@ -12,6 +12,7 @@
 enum {
     MAX_SETTINGS_BYTES = 1024 * 1024,
     MAX_REGISTRIES = 32,
+    MAX_TOKEN_PATH_PARTS = 16, /* the files are read again for each */
 };
 
 struct registry_search {
@@ -21,6 +22,16 @@ struct registry_search {
     bool has_default;
 };
 
+/* A password may have a slash in it, and the path an npm scope. */
+static const char *skip_user(const char *authority)
+{
+    const char *host = authority;
+    for (const char *at = authority; (at = strchr(at, '@')); at++)
+        if (at == authority || at[-1] != '/')
+            host = at + 1;
+    return host;
+}
+
 static int add_registry(struct registry_search *search, const char *url, const char *variable,
                         bool is_listed)
 {
@@ -28,16 +39,14 @@ static int add_registry(struct registry_search *search, const char *url, const c
     if (!mark || !text_after(url, "http") || search->found->count >= MAX_REGISTRIES)
         return 0;
     const char *host = mark + strlen("://");
-    const char *at = strrchr(host, '@');
-    /* The path may have an npm scope in it. */
-    bool has_user = at && at[-1] != '/';
+    const char *after_user = skip_user(host);
     struct registry *registry = list_new(search->found, sizeof *registry);
     if (!registry)
         return -1;
-    registry->url = text_format("%.*s%s", (int)(host - url), url, has_user ? at + 1 : host);
+    registry->url = text_format("%.*s%s", (int)(host - url), url, after_user);
     registry->variable = variable ? strdup(variable) : NULL;
     registry->is_listed = is_listed;
-    registry->had_password = has_user && variable;
+    registry->had_password = after_user != host && variable;
     return registry->url && (!variable || registry->variable) ? 0 : -1;
 }
 
@@ -129,7 +138,10 @@ static int find_npm_token(const struct registry_search *search, struct registry 
     const char *url = strstr(registry->url, "//");
     cleanup_free char *value = NULL;
     const char *file = NULL;
-    for (size_t length = strlen(url); length > strlen("//") && !value; length--) {
+    size_t length = strlen("//") + strcspn(url + strlen("//"), "/");
+    for (size_t parts = 0; url[length] && parts < MAX_TOKEN_PATH_PARTS; parts++)
+        length += 1 + strcspn(url + length + 1, "/");
+    for (; length > strlen("//") && !value; length--) {
         if (url[length] != '/' && (url[length] || url[length - 1] == '/'))
             continue;
         free(registry->token_key);
