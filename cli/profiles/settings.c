@@ -12,6 +12,7 @@ enum {
     MAX_FILE_BYTES = 4 * 1024 * 1024,
     MAX_VALUES = 256, /* of one text */
     MAX_DEPTH = 4,    /* of settings that name settings */
+    MAX_USES = 256,   /* of settings, by one text and by the settings that it names */
 };
 
 static int expand(struct settings *settings, const char *text, struct list *results, int depth);
@@ -200,7 +201,7 @@ static int expand(struct settings *settings, const char *text, struct list *resu
         return depth < 0 ? 0 : list_add_text(results, text);
     const struct yaml_tree_node **sources =
         hashmap_find(profile_section(settings->profile, "settings"), found.name);
-    if (!sources || depth < 0)
+    if (!sources || depth < 0 || ++settings->uses > MAX_USES)
         return 0;
     if (find_values(settings, *sources, &values, depth - 1) < 0 ||
         expand(settings, found.end, &tails, depth) < 0)
@@ -222,5 +223,10 @@ static int expand(struct settings *settings, const char *text, struct list *resu
 
 int settings_expand(struct settings *settings, const char *text, struct list *results)
 {
-    return expand(settings, text, results, MAX_DEPTH);
+    size_t earlier = results->count;
+    settings->uses = 0;
+    int result = expand(settings, text, results, MAX_DEPTH);
+    while (settings->uses > MAX_USES && results->count > earlier)
+        free(list_remove(results, results->count - 1));
+    return result;
 }

@@ -13,6 +13,7 @@ struct settings {
     const char *directory; /* where relative paths start; may be NULL */
     bool may_read_files;
     struct list unknown; /* a name for each use of a setting that only the client knows */
+    size_t uses;         /* of settings, for the text being expanded */
 };
 
 /* Adds the text once for each value of its settings, so not at all if one has none. */
