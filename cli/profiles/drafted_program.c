@@ -10,6 +10,14 @@
 
 #define LABEL "\n# program: "
 
+/* Any other name would be escaped or cut in the comment, and so never match again. */
+static bool is_printable_word(const char *name)
+{
+    while (*name > ' ' && *name <= '~')
+        name++;
+    return !*name;
+}
+
 /*
  * From the words alone, since a client has another PATH and directory than `wrap`. "" if they hold
  * code, a secret or a placeholder in place of a name.
@@ -21,7 +29,7 @@ static char *name_program(const struct launch *launch, const struct list *words)
     if (strpbrk(*word, "${}();\"'\n") || **word == '~' || credential_in_command(pair))
         return strdup("");
     bool is_package = launch->kind != LAUNCH_PROGRAM && launch->kind != LAUNCH_OTHER &&
-                      !launch->package_directory && !strpbrk(launch->name, " \r\n");
+                      !launch->package_directory && is_printable_word(launch->name);
     return is_package ? strdup(launch->name) : server_name_of_command(pair + 1);
 }
 
