@@ -1,6 +1,7 @@
-"""What the benchmarks and the soak share: an installed Warden, and the memory of a process."""
+"""What the benchmarks and the soak share: an installed Warden, files, and a process's memory."""
 
 import contextlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,17 @@ def new_box():
         yield box
     finally:
         box.close()
+
+
+def make_tree(box, top, directories):
+    """That many directories of ten small files, three levels below `top`."""
+    for number in range(directories):
+        directory = box.path(f"{top}/{number // 100}/{number // 10 % 10}/{number % 10}")
+        directory.mkdir(parents=True)
+        for file in range(10):
+            (directory / f"{file}.js").write_text("export {};\n")
+    box.adopt(box.path(top))
+    os.sync()
 
 
 def kilobytes(pid, field):

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from bench_support import INITIALIZE, kilobytes
+from timing import print_row, rounds_of
 
 # isort: split
 import real_clients
@@ -27,10 +28,6 @@ def sandboxes(box, read=(), **more):
     }
 
 
-def print_row(title, before, after, unit, verdict):
-    print(f"  {title:32}{before:9.3f} to {after:9.3f} {unit}   {verdict}", flush=True)
-
-
 def call_times(box, small_rounds=5000, large_rounds=15):
     modules = real_clients.node_root() / "node_modules"
     box.link("node_modules", modules)
@@ -39,7 +36,7 @@ def call_times(box, small_rounds=5000, large_rounds=15):
     lines = {name: [*line, NODE, script, "serve"] for name, line in words.items()}
 
     def medians(size, rounds):
-        job = json.dumps({"lines": lines, "size": size, "rounds": rounds}, default=str)
+        job = json.dumps({"lines": lines, "size": size, "rounds": rounds_of(rounds)}, default=str)
         done = box.host(NODE, script, input=job, timeout=3600)
         assert done.returncode == 0, done.stderr
         found = json.loads(done.stdout)
