@@ -130,6 +130,22 @@ static int spawn(void *state)
     return self->host->add(self->host, &self->namespaces.item);
 }
 
+static int make_mounts(void *state, struct error *error)
+{
+    struct instance *self = state;
+    return launch_build_root(&self->launch, &self->plan, limits_settings(self->limits).tmpfs_bytes,
+                             file_audit_wants_fuse(self->file_audit), error);
+}
+
+/* Both only read the plan. */
+static int make_mounts_and_search(struct instance *self)
+{
+    struct async_task task = {make_mounts, self};
+    async_task_start(&task);
+    int result = masking_search(self->masking);
+    return async_task_wait(&task, &self->error) < 0 ? report(self) : result;
+}
+
 /* The other plugins have attached, so no variable is to come. */
 static int attach(void *state)
 {
@@ -137,17 +153,14 @@ static int attach(void *state)
     struct bwrap_launch *launch = &self->launch;
     struct limits_settings settings = limits_settings(self->limits);
     cleanup_list struct list environment = {0};
-    if (plugin_take_environment(self->host, &environment) < 0)
+    if (plugin_take_environment(self->host, &environment) < 0 || make_mounts_and_search(self) < 0)
         return WARDEN_ERROR;
-    if (launch_build_root(launch, &self->plan, settings.tmpfs_bytes,
-                          file_audit_wants_fuse(self->file_audit), &self->error) < 0)
-        return report(self);
     struct home_folders home = {self->plan.home, self->plan.home_store, private_mount,
                                 &launch->sandbox};
     struct trace_settings trace = file_audit_configure(self->file_audit, launch->fuse_root, home);
     if (launch_send_command(launch, &environment, settings, trace, &self->error) < 0)
         return report(self);
-    return masking_search(self->masking);
+    return WARDEN_OK;
 }
 
 static void stop(void *launch)

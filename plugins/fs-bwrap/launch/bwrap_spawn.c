@@ -73,8 +73,10 @@ static int start_bwrap(struct bwrap_launch *launch, int channel, int errors, str
     return launch->network.network_ns >= 0 ? 0 : error_set(error, "bubblewrap was killed");
 }
 
-static int spawn(struct bwrap_launch *launch, struct error *error)
+/* Making the network namespace takes about 1 ms. */
+static int spawn(void *context, struct error *error)
 {
+    struct bwrap_launch *launch = context;
     int ends[2];
     int on = 1;
     if (check_tools(launch, error) < 0)
@@ -131,18 +133,16 @@ int launch_open(struct bwrap_launch *launch, const struct warden_host *host, str
 
 void launch_spawn_bwrap(struct bwrap_launch *launch)
 {
-    if (launch->spawned || !launch->bwrap || (launch->host->run->flags & WARDEN_RUN_DRY))
+    if (launch->spawn.run || !launch->bwrap || (launch->host->run->flags & WARDEN_RUN_DRY))
         return;
     /* Otherwise bubblewrap's child may be left for another process to reap. */
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-    launch->spawned = true;
-    launch->spawn_failed = spawn(launch, &launch->spawn_error) < 0;
+    launch->spawn = (struct async_task){spawn, launch};
+    async_task_start(&launch->spawn);
 }
 
 int launch_require_bwrap(struct bwrap_launch *launch, struct error *error)
 {
     launch_spawn_bwrap(launch);
-    if (launch->spawn_failed)
-        *error = launch->spawn_error;
-    return launch->spawn_failed ? -1 : 0;
+    return async_task_wait(&launch->spawn, error);
 }

@@ -3,6 +3,7 @@
 #define FS_BWRAP_LAUNCH_LAUNCH_H
 
 #include "lib/base/buffer.h"
+#include "lib/os/posix/async_task.h"
 #include "linux/file_audit/file_audit.h"
 #include "linux/limits/limits.h"
 #include "linux/path_plan/path_plan.h"
@@ -13,10 +14,8 @@ struct bwrap_launch {
     const struct warden_host *host;
     char *bwrap; /* its path; NULL in a dry run that did not find it */
     const char *program;
-    uint64_t open_files; /* the caller's limit, which the command gets back */
-    bool spawned;
-    bool spawn_failed; /* reported in `prepare`, so that errors in the policy come first */
-    struct error spawn_error;
+    uint64_t open_files;     /* the caller's limit, which the command gets back */
+    struct async_task spawn; /* its error is reported in `prepare`, after those in the policy */
     int init_program;
     pid_t bwrap_pid; /* 0 once it has been reaped */
     int bwrap_pidfd;
@@ -39,7 +38,7 @@ struct bwrap_launch {
 
 /* Finds bubblewrap. A dry run can do without it. */
 int launch_open(struct bwrap_launch *launch, const struct warden_host *host, struct error *error);
-/* Starts bubblewrap early, unless the run is dry. */
+/* Starts bubblewrap early and on another thread, unless the run is dry. */
 void launch_spawn_bwrap(struct bwrap_launch *launch);
 /* Starts it if need be. On success, `network` and `channel` are ready. */
 int launch_require_bwrap(struct bwrap_launch *launch, struct error *error) MUST_CHECK;

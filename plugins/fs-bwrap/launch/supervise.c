@@ -12,6 +12,7 @@
 
 void launch_reap(struct bwrap_launch *launch)
 {
+    (void)async_task_wait(&launch->spawn, NULL);
     if (!launch->bwrap_pid)
         return;
     /* Init's pidfd turns readable only after the kernel has ended the rest of its namespace. */
