@@ -98,6 +98,12 @@ static void answer(struct fuse_root *root, const struct fuse_in_header *request)
         root->has_failed = true;
 }
 
+/* Every program's loader looks for this, and the file audit would take 0.3 ms to ignore it. */
+static bool is_preload_list(const struct mirror_node *directory, const char *name)
+{
+    return text_equal(directory->path, "./etc") && text_equal(name, "ld.so.preload");
+}
+
 /* A mask is unreadable, and the kernel asks for a file's attributes again before it refuses. */
 static bool may_be_denial(struct fuse_root *root, struct mirror_node **watched)
 {
@@ -108,9 +114,10 @@ static bool may_be_denial(struct fuse_root *root, struct mirror_node **watched)
         return !(node->mode & (S_ISDIR(node->mode) ? S_IXUSR : S_IRUSR));
     if (node && request->opcode == FUSE_OPENDIR)
         return is_mask(node);
-    if (!node || request->opcode != FUSE_LOOKUP)
+    const char *name = (const char *)(request + 1);
+    if (!node || request->opcode != FUSE_LOOKUP || is_preload_list(node, name))
         return false;
-    *watched = mirror_lookup(&root->mirror, node, (const char *)(request + 1), &status);
+    *watched = mirror_lookup(&root->mirror, node, name, &status);
     return *watched ? is_watched(*watched) && !is_busy(*watched) : errno == ENOENT;
 }
 
