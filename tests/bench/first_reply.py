@@ -17,6 +17,9 @@ def reply(box):
     names = [PLAIN, CREDENTIAL, LANDLOCK, *peers.WITH_HOSTS]
     with sandboxes.closed_network(peers.WITH_HOSTS):
         lines = sandboxes.lines(box, server, names, read=[mcp_client.node_modules()])
+        # A credential sets this variable, at which older versions of Node parse all their roots.
+        variable = f"NODE_EXTRA_CA_CERTS={box.write('~/none.pem', '')}"
+        lines["floor, with a CA file"] = ["env", variable, *server]
         compare(box, "The filesystem server's first reply", server, lines, 25, request=INITIALIZE)
 
 
