@@ -2,6 +2,7 @@
 #include "lib/base/text.h"
 #include "lib/os/path.h"
 #include "lib/plugin/plugin_support.h"
+#include "lib/plugin/socket_broker.h"
 #include "linux/file_audit/log_denials.h"
 #include "linux/grant_updates/grant_updates.h"
 #include "linux/spawner/spawner.h"
@@ -19,7 +20,7 @@ struct instance {
     struct path_rules rules;
     struct broker_process broker;
     struct broker_setup setup;
-    struct warden_socket_broker sockets;
+    struct socket_broker sockets;
     char *home;
     char *run_directory;
     int run_lock;
@@ -31,7 +32,7 @@ static int report(struct instance *self)
     return self->host->error(self->host, NULL, self->error.message);
 }
 
-static int publish(const struct warden_socket_broker *sockets, uint16_t port)
+static int publish(const struct socket_broker *sockets, uint16_t port)
 {
     struct instance *self = (void *)((char *)sockets - offsetof(struct instance, sockets));
     return broker_publish(&self->broker, port);
@@ -47,8 +48,9 @@ static int open_instance(const struct warden_host *host, void **state)
     if (broker_open(&self->broker, host, &self->error) < 0)
         return report(self);
     broker_reports_init(&self->broker.reports, host, &self->plan.mount_table, &self->rules);
-    self->sockets = (struct warden_socket_broker){
-        {sizeof self->sockets, WARDEN_ITEM_OFFER, WARDEN_ITEM_SOCKET_BROKER},
+    self->sockets = (struct socket_broker){
+        {sizeof self->sockets, WARDEN_ITEM_OFFER, ITEM_SOCKET_BROKER},
+        WARDEN_VERSION,
         self->broker.own_ends[SOCKET_REQUESTS],
         self->broker.own_ends[SOCKET_DNS],
         self->broker.own_ends[SOCKET_PAGES],

@@ -101,6 +101,8 @@ static void misbehave(const char *here)
 static int act(struct fixture *fixture, const char *here)
 {
     static const struct warden_item item = {sizeof item, 0, "test.thing"};
+    static const struct warden_item broker = {sizeof broker, WARDEN_ITEM_OFFER,
+                                              "fs-landlock.socket-broker"};
     static const struct warden_field seal = {"hash", "0"};
     const struct warden_host *host = fixture->host;
     pthread_t stray;
@@ -113,6 +115,8 @@ static int act(struct fixture *fixture, const char *here)
         host->error(host, NULL, "it was told to grumble");
     if (is(deed, "add"))
         return host->add(host, &item);
+    if (is(deed, "offer"))
+        return host->add(host, &broker);
     if (is(deed, "emit"))
         return host->emit(host, &(struct warden_event){sizeof(struct warden_event), 0, "a", "b"});
     if (is(deed, "forge"))

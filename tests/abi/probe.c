@@ -11,8 +11,6 @@ struct probe {
     struct warden_container *container;
     struct warden_stdio *stdio;
     struct warden_substitution *substitution;
-    struct warden_socket_broker *socket_broker;
-    struct warden_socket_request *socket_request;
 };
 
 WARDEN_EXPORT int probe_has_entry(const struct probe *probe);

@@ -67,7 +67,7 @@ long datagrams_connect(const struct call *call, struct socket_copy *copy,
         return address->any.sa_family == AF_UNSPEC ? 0 : -EAFNOSUPPORT;
     if (!(is_local_port(address, DNS_PORT) && call->broker->setup->has_proxy) &&
         !(is_local_port(address, PAGES_PORT) && call->broker->setup->opens_pages)) {
-        proxy_request(call->broker, WARDEN_SOCKET_DATAGRAM, address, -1);
+        proxy_request(call->broker, SOCKET_REQUEST_DATAGRAM, address, -1);
         return -ENETUNREACH;
     }
     copy->peer = *address;

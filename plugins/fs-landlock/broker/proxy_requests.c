@@ -19,7 +19,7 @@ uint16_t port_of(const union socket_address *address)
 bool proxy_request(const struct broker *broker, uint16_t type, const union socket_address *address,
                    int fd)
 {
-    struct warden_socket_request request = {type, port_of(address)};
+    struct socket_request request = {type, port_of(address)};
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof fd)];

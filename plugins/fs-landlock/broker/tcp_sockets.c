@@ -67,7 +67,7 @@ long tcp_listen(const struct call *call, struct socket_copy *copy, int backlog)
     copy->is_listening = true;
     if (own_address(copy->fd, &own) < 0)
         return -errno;
-    copy->is_published = proxy_request(call->broker, WARDEN_SOCKET_LISTEN, &own, -1);
+    copy->is_published = proxy_request(call->broker, SOCKET_REQUEST_LISTEN, &own, -1);
     return result_of(admit_host(call->broker, copy));
 }
 
@@ -174,7 +174,7 @@ static long connect_to_proxy(const struct broker *broker, const struct socket_co
                              const union socket_address *address)
 {
     static int listener = -1;
-    if (!proxy_request(broker, WARDEN_SOCKET_CHECK, address, -1))
+    if (!proxy_request(broker, SOCKET_REQUEST_CHECK, address, -1))
         return -ECONNREFUSED;
     uint16_t port = open_relay_listener(&listener);
     if (!port)
@@ -185,7 +185,7 @@ static long connect_to_proxy(const struct broker *broker, const struct socket_co
     if (result < 0 && result != -EINPROGRESS)
         return result;
     cleanup_fd int accepted = accept_own(listener, copy);
-    if (accepted >= 0 && proxy_request(broker, WARDEN_SOCKET_CONNECT, address, accepted))
+    if (accepted >= 0 && proxy_request(broker, SOCKET_REQUEST_CONNECT, address, accepted))
         return result;
     (void)connect(copy->fd, &(struct sockaddr){AF_UNSPEC}, sizeof(struct sockaddr));
     return -ECONNREFUSED;

@@ -15,7 +15,7 @@
 enum {
     BROKER_CHANNEL = 3,
     BROKER_REPORTS,     /* of struct broker_report, each answered with a byte */
-    BROKER_CONNECTIONS, /* these three are the other ends of a warden_socket_broker */
+    BROKER_CONNECTIONS, /* these three are the other ends of a socket_broker */
     BROKER_DNS,
     BROKER_PAGES,
     BROKER_WORKER,

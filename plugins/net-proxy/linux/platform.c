@@ -32,7 +32,7 @@ struct platform {
     struct helper_client client;
     struct port_forwarding listen; /* network.listen */
     struct open_pages pages;
-    const struct warden_socket_broker *broker; /* NULL where the spawner has namespaces */
+    const struct socket_broker *broker; /* NULL where the spawner has namespaces */
     bool has_capture;
 };
 
@@ -54,9 +54,9 @@ static int set_variable(struct net_plugin *plugin, const char *name, const char 
     return plugin_add_variable(plugin->host, &plugin->owned, name, value, RANK_PROXY);
 }
 
-static const struct warden_socket_broker *find_broker(const struct warden_host *host)
+static const struct socket_broker *find_broker(const struct warden_host *host)
 {
-    return (const struct warden_socket_broker *)host->take(host, WARDEN_ITEM_SOCKET_BROKER, 0);
+    return (const struct socket_broker *)host->take(host, ITEM_SOCKET_BROKER, 0);
 }
 
 int platform_plan(struct net_plugin *plugin)
@@ -77,7 +77,13 @@ int platform_plan(struct net_plugin *plugin)
         open_pages_plan(&platform->pages, &plugin->owned) < 0)
         return WARDEN_ERROR;
     plugin->has_intercepted_hosts = intercepted_hosts_exist(host);
-    platform->pages.redirect.broker = platform->broker = find_broker(host);
+    const struct socket_broker *broker = find_broker(host);
+    if (broker &&
+        (broker->item.size != sizeof *broker || !text_equal(broker->version, WARDEN_VERSION)))
+        return plugin_error(
+            host, NULL,
+            "cannot work with this version of fs-landlock; install both plugins from one release");
+    platform->pages.redirect.broker = platform->broker = broker;
     platform->private_network =
         (struct warden_item){sizeof(struct warden_item), .type = WARDEN_ITEM_PRIVATE_NETWORK};
     return host->add(host, &platform->private_network);

@@ -113,35 +113,6 @@ struct warden_namespaces {
 };
 
 /*
- * 1.1: the answer to WARDEN_ITEM_PRIVATE_NETWORK of a spawner that has no namespaces, and connects
- * the sandbox's sockets itself. Offered in `open`. The descriptors stay the spawner's, and are -1
- * in a dry run. Linux.
- */
-#define WARDEN_ITEM_SOCKET_BROKER "warden.socket-broker"
-struct warden_socket_broker {
-    struct warden_item item;
-    /* SOCK_SEQPACKET. Each warden_socket_request gets one byte in answer: 1 for yes, or 0. */
-    warden_handle requests;
-    warden_handle dns;   /* SOCK_DGRAM: what the sandbox sends to 127.0.0.1:53, and the answers */
-    warden_handle pages; /* likewise for 127.0.0.1:801, if the policy has network.open */
-    /* Lets the host connect to this port too, in place of the last such port. 0 is none. */
-    int (*publish)(const struct warden_socket_broker *self, uint16_t port);
-};
-
-/* Values of warden_socket_request.type. */
-#define WARDEN_SOCKET_CHECK 1u    /* may the sandbox connect there? */
-#define WARDEN_SOCKET_CONNECT 2u  /* serve this connection, whose descriptor comes with it */
-#define WARDEN_SOCKET_LISTEN 3u   /* may the host's programs connect to this port? */
-#define WARDEN_SOCKET_DATAGRAM 4u /* the sandbox tried UDP, and was refused */
-
-/* It travels as it is, so it never grows. The answer to an unknown type is 0. */
-struct warden_socket_request {
-    uint16_t type;
-    uint16_t port;
-    uint8_t address[16]; /* IPv4 as ::ffff:a.b.c.d */
-};
-
-/*
  * "Close every route but one: relay a loopback port of the sandbox to this named pipe." Added in
  * `plan`. The adder serves the pipe from `attach` on, to the container's SID alone. The spawner
  * picks the port, and sets each of `variables` to "http://127.0.0.1:PORT". Windows.

@@ -2,12 +2,13 @@
 #ifndef NET_PROXY_LINUX_BROWSER_REDIRECT_PORT_H
 #define NET_PROXY_LINUX_BROWSER_REDIRECT_PORT_H
 
+#include "lib/plugin/socket_broker.h"
 #include "plugins/net-proxy/linux/port_forwarding.h"
 
 struct redirect_port {
     struct port_forwarding forwarding;
-    const struct warden_socket_broker *broker; /* in its place, without namespaces */
-    struct warden_watch *timer;                /* NULL while no port is published */
+    const struct socket_broker *broker; /* in its place, without namespaces */
+    struct warden_watch *timer;         /* NULL while no port is published */
     unsigned seconds_left;
 };
 

@@ -1,4 +1,4 @@
-/* Serves a spawner that connects the sandbox's sockets itself; see WARDEN_ITEM_SOCKET_BROKER. */
+/* Serves a spawner that connects the sandbox's sockets itself; see ITEM_SOCKET_BROKER. */
 #ifndef NET_PROXY_LINUX_HELPER_BROKER_REQUESTS_H
 #define NET_PROXY_LINUX_HELPER_BROKER_REQUESTS_H
 

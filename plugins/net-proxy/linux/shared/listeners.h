@@ -27,7 +27,7 @@ enum {
     LISTENER_SOCK_DIAG, /* with capture but no nft_socket: finds the sandbox's own listeners */
     LISTENER_DNS,
     LISTENER_PROXY,
-    LISTENER_BROKER,     /* in place of all but DNS: the requests of a warden_socket_broker */
+    LISTENER_BROKER,     /* in place of all but DNS: the requests of a socket_broker */
     LISTENER_OPEN,       /* with network.open: the requests of warden-open */
     LISTENER_NFLOG,      /* with capture: copies of the packets that nftables dropped */
     LISTENER_TPROXY,     /* with capture: approved connections */

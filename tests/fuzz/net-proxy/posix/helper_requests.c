@@ -102,7 +102,7 @@ int __wrap_browser_launcher_open(const struct browser_launcher *launcher, const 
     return 0;
 }
 
-static int publish(const struct warden_socket_broker *broker, uint16_t port)
+static int publish(const struct socket_broker *broker, uint16_t port)
 {
     (void)broker;
     if (port > 0 && port < IPPORT_RESERVED)
@@ -146,7 +146,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct warden_host host = {.timer = timer, .cancel = cancel};
-    static const struct warden_socket_broker broker = {.publish = publish};
+    static const struct socket_broker broker = {.publish = publish};
     static struct network_config config = {.emit = emit, .host = &host};
     struct error error;
     for (size_t i = 0; channel[0] < 0 && i < COUNT(network_rules); i++)
