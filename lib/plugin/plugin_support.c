@@ -34,6 +34,16 @@ int plugin_emit(const struct warden_host *host, struct warden_event event)
     return host->emit(host, &event);
 }
 
+int plugin_describe_feature(const struct warden_host *host, const char *feature, const char *found,
+                            const char *problem)
+{
+    return plugin_emit(host, (struct warden_event){.flags = problem ? 0 : WARDEN_EVENT_ALLOWED,
+                                                   .type = "plugin",
+                                                   .action = feature,
+                                                   .resource = found,
+                                                   .reason = problem ? problem : ""});
+}
+
 void plugin_claim_all(const struct warden_host *host, const char *key)
 {
     const struct warden_rule *rule = NULL;

@@ -20,6 +20,9 @@ void plugin_notice(const struct warden_host *host, const struct warden_rule *rul
                    const char *format, ...) PRINTF_LIKE(3, 4);
 /* Emits an event, filling in its size. */
 int plugin_emit(const struct warden_host *host, struct warden_event event);
+/* For WARDEN_ASK_MACHINE. `problem` is NULL if the feature works. */
+int plugin_describe_feature(const struct warden_host *host, const char *feature, const char *found,
+                            const char *problem);
 /* Claims every rule with this key. */
 void plugin_claim_all(const struct warden_host *host, const char *key);
 /* The caller's value of a variable; NULL if it is absent. */

@@ -70,22 +70,6 @@ static struct sock_fprog take_program(char **cursor, size_t bytes)
     return program;
 }
 
-static char *take_string(char **cursor)
-{
-    char *string = *cursor;
-    *cursor += strlen(string) + 1;
-    return string;
-}
-
-static char **take_strings(char **cursor, size_t count)
-{
-    char **strings = calloc(count + 1, sizeof *strings);
-    must(strings ? 0 : -1, "hold the command");
-    for (size_t i = 0; i < count; i++)
-        strings[i] = take_string(cursor);
-    return strings;
-}
-
 static void receive_command(struct command *command)
 {
     struct stat status;
@@ -107,6 +91,7 @@ static void receive_command(struct command *command)
     command->program = take_string(&cursor);
     command->arguments = take_strings(&cursor, command->setup->argument_count);
     command->environment = take_strings(&cursor, command->setup->variable_count);
+    must(command->arguments && command->environment ? 0 : -1, "hold the command");
 }
 
 static void load_filter(const struct sock_fprog *program)

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/types.h>
 
 #define PROTOCOL_VERSION 2
@@ -79,6 +81,22 @@ struct setup {
     uint32_t argument_count;
     uint32_t variable_count;
 };
+
+static inline char *take_string(char **cursor)
+{
+    char *string = *cursor;
+    *cursor += strlen(string) + 1;
+    return string;
+}
+
+/* An array that ends with NULL; NULL if memory runs out. */
+static inline char **take_strings(char **cursor, size_t count)
+{
+    char **strings = calloc(count + 1, sizeof *strings);
+    for (size_t i = 0; strings && i < count; i++)
+        strings[i] = take_string(cursor);
+    return strings;
+}
 
 #define cleanup_message __attribute__((cleanup(message_close)))
 

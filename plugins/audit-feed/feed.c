@@ -32,7 +32,7 @@ int feed_open(struct feed *feed, const char *directory, struct error *error)
     if (feed->directory < 0 || fstat(feed->directory, &status) < 0)
         return error_errno(error, "cannot open %s", directory);
     if (status.st_uid != geteuid() || (status.st_mode & 077))
-        return error_set(error, "%s must be yours alone (chmod 700 mends that)", directory);
+        return error_set(error, "%s must be yours alone (chmod 700 fixes that)", directory);
     return 0;
 }
 

@@ -35,16 +35,6 @@ static int check_ptrace(struct error *error)
     return 0;
 }
 
-static int describe(const struct warden_host *host, const char *feature, const char *found,
-                    const char *problem)
-{
-    return plugin_emit(host, (struct warden_event){.flags = problem ? 0 : WARDEN_EVENT_ALLOWED,
-                                                   .type = "plugin",
-                                                   .action = feature,
-                                                   .resource = found,
-                                                   .reason = problem ? problem : ""});
-}
-
 int kernel_support_describe(const struct warden_host *host)
 {
     struct error error;
@@ -52,8 +42,9 @@ int kernel_support_describe(const struct warden_host *host)
     int abi = kernel_support_check(&error);
     if (abi > 0)
         (void)snprintf(found, sizeof found, "ABI %d", abi);
-    if (describe(host, "Landlock", found, abi > 0 ? NULL : error.message) < 0)
+    if (plugin_describe_feature(host, "Landlock", found, abi > 0 ? NULL : error.message) < 0)
         return WARDEN_ERROR;
     bool traces = check_ptrace(&error) == 0;
-    return describe(host, "ptrace", traces ? "allowed" : "refused", traces ? NULL : error.message);
+    return plugin_describe_feature(host, "ptrace", traces ? "allowed" : "refused",
+                                   traces ? NULL : error.message);
 }

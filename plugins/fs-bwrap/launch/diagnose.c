@@ -97,16 +97,6 @@ int diagnose_kernel(struct error *error)
     return 0;
 }
 
-static int report_feature(const struct warden_host *host, const char *feature, const char *found,
-                          const char *problem)
-{
-    return plugin_emit(host, (struct warden_event){.flags = problem ? 0 : WARDEN_EVENT_ALLOWED,
-                                                   .type = "plugin",
-                                                   .action = feature,
-                                                   .resource = found,
-                                                   .reason = problem ? problem : ""});
-}
-
 static int report_bwrap(const struct warden_host *host)
 {
     struct error error;
@@ -114,8 +104,8 @@ static int report_bwrap(const struct warden_host *host)
     if (!path)
         diagnose_offer_landlock(&error);
     bool usable = path && bwrap_check_trusted(path, &error) == 0;
-    return report_feature(host, "bubblewrap", path ? path : "not found",
-                          usable ? NULL : error.message);
+    return plugin_describe_feature(host, "bubblewrap", path ? path : "not found",
+                                   usable ? NULL : error.message);
 }
 
 int diagnose_machine(const struct warden_host *host)
@@ -124,10 +114,11 @@ int diagnose_machine(const struct warden_host *host)
     struct utsname system = {0};
     (void)uname(&system);
     bool recent = diagnose_kernel(&error) == 0;
-    if (report_feature(host, "kernel", system.release, recent ? NULL : error.message) < 0 ||
+    if (plugin_describe_feature(host, "kernel", system.release, recent ? NULL : error.message) <
+            0 ||
         report_bwrap(host) < 0)
         return WARDEN_ERROR;
     bool allowed = diagnose_user_namespaces(&error) == 0;
-    return report_feature(host, "user namespaces", allowed ? "available" : "not available",
-                          allowed ? NULL : error.message);
+    return plugin_describe_feature(host, "user namespaces", allowed ? "available" : "not available",
+                                   allowed ? NULL : error.message);
 }

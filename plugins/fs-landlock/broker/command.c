@@ -29,22 +29,6 @@ struct message expect(enum message_type type)
     return receive(BROKER_CHANNEL, type);
 }
 
-static char *take_string(char **cursor)
-{
-    char *string = *cursor;
-    *cursor += strlen(string) + 1;
-    return string;
-}
-
-static char **take_strings(char **cursor, size_t count)
-{
-    char **strings = calloc(count + 1, sizeof *strings);
-    must(strings ? 0 : -1, "hold the command");
-    for (size_t i = 0; i < count; i++)
-        strings[i] = take_string(cursor);
-    return strings;
-}
-
 void rules_replace(struct broker *broker, const struct message *message)
 {
     struct path_rules rules = {0};
@@ -88,6 +72,7 @@ void command_receive(struct command *command, struct broker *broker)
     broker->run_directory = take_string(&cursor);
     command->arguments = take_strings(&cursor, broker->setup->argument_count);
     command->environment = take_strings(&cursor, broker->setup->variable_count);
+    must(command->arguments && command->environment ? 0 : -1, "hold the command");
     cleanup_message struct message rules = expect(MESSAGE_RULES);
     rules_replace(broker, &rules);
     note_streams(command, broker);

@@ -45,9 +45,9 @@ def packages():
     return npm_install("preload", files) / "node_modules"
 
 
-def variables(box, preload, mended=True, **more):
+def variables(box, preload, preloaded=True, **more):
     """As win-appcontainer sets them. Without the preload, the flags alone let a script start."""
-    options = f'{FLAGS} --require "{preload}/node/index.cjs"' if mended else FLAGS
+    options = f'{FLAGS} --require "{preload}/node/index.cjs"' if preloaded else FLAGS
     refusals = {"LD_PRELOAD": preload.parent / "refusals.so", "REFUSE_ABOVE": box.home}
     path = f"{Path(NODE).parent}:{box.env['PATH']}"
     return {**refusals, "PATH": path, "NODE_OPTIONS": options, "APPDATA": box.home, **more}
