@@ -1,6 +1,5 @@
 /* Reads the real values, and has the sandbox get placeholders. No message shows a value. */
 #include "lib/base/text.h"
-#include "lib/base/utf16.h"
 #include "lib/os/file.h"
 #include "plugins/http-filter/config/base64.h"
 #include "plugins/http-filter/config/placeholder.h"
@@ -12,7 +11,6 @@
 #define LARGEST_FILE (64u << 10)
 #define LARGEST_POLICY (16u << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define UTF16_MARK "\xff\xfe"
 
 static const char *find_argument(const char *const *command, const char *flag)
 {
@@ -24,24 +22,11 @@ static const char *find_argument(const char *const *command, const char *flag)
     return NULL;
 }
 
-/* Windows PowerShell's `>` writes UTF-16. */
-static int read_file(const char *path, struct buffer *out, struct error *error)
-{
-    cleanup_buffer struct buffer bytes = {0};
-    if (file_read(path, LARGEST_FILE, &bytes, error) < 0)
-        return -1;
-    if (text_after(buffer_string(&bytes), UTF16_MARK) && bytes.length % 2 == 0)
-        utf16_decode(out, bytes.data, bytes.length / 2);
-    else
-        buffer_add(out, buffer_string(&bytes), bytes.length);
-    return 0;
-}
-
 static int fetch(const struct http_filter *filter, const struct source *source, struct buffer *out,
                  struct error *error)
 {
     if (source->kind == SOURCE_FILE)
-        return read_file(source->text, out, error);
+        return file_read(source->text, LARGEST_FILE, out, error);
     if (source->kind == SOURCE_COMMAND)
         return command_run(filter, source, out, error);
     bool is_variable = source->kind == SOURCE_ENV;
@@ -73,6 +58,8 @@ static int clean_value(struct span *value, struct error *error)
         value->length--;
     if (!value->length)
         return error_set(error, "it is empty");
+    if (memchr(value->start, '\0', value->length))
+        return error_set(error, "it has NUL bytes, as UTF-16 does; save it as UTF-8");
     if (!is_printable(*value))
         return error_set(error, "it is not one line of ASCII text");
     if (value->length < SHORTEST_VALUE || value->length > LONGEST_VALUE)

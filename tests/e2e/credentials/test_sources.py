@@ -113,7 +113,6 @@ def test_a_placeholder_has_the_prefix_length_and_alphabet(box, api):
     [
         ("\ufeff{}\r\n", "utf-8", REAL),
         ("  {} \n\n", "utf-8", REAL),
-        ("\ufeff{}\r\n", "utf-16-le", REAL),
         pytest.param("{}\n", "utf-8", REAL.ljust(16384, "x"), id="longest"),
     ],
 )
@@ -137,6 +136,7 @@ FAILURES = [
     ({"file": "./missing"}, "No such file"),
     ({"file": "./lines"}, "not one line"),
     ({"file": "./accents"}, "not one line of ASCII"),
+    ({"file": "./wide"}, "as UTF-16 does; save it as UTF-8"),
     ({"file": "./long"}, "from 8 to 16384 characters"),
     ({"file": "/dev/zero"}, "/dev/zero is over the limit of 64 KiB"),
     ({"command": ["no-such-program"]}, "no such program"),
@@ -148,7 +148,8 @@ FAILURES = [
 
 def test_a_missing_or_unusable_value_refuses_the_run(box, api):
     box.write("lines", f"{REAL}\n{REAL}\n")
-    box.write("accents", f"{REAL}é".encode("utf-16"))
+    box.write("accents", f"{REAL}é")
+    box.write("wide", f"{REAL}\r\n".encode("utf-16"))
     box.write("long", "x" * 16385)
     for source, cause in FAILURES:
         done = box.sh(policy(api, source), "echo started", env={"EMPTY": "", "SHORT": "abc"})
