@@ -213,7 +213,7 @@ def test_new_clones_worktrees_and_submodules(each_box):
     host = tracked_secrets(box)
     inside = Inside(box, {"filesystem": {"write": ["."], "read": ["~/origin.git"]}})
     inside.sh("git worktree add -q tree topic; git clone -q . copy")
-    inside.sh(f"git submodule -q add {box.home}/origin.git libs/one")
+    inside.sh("git submodule -q add ~/origin.git libs/one")
     for name in ("tree", "copy", "libs/one"):
         script = f"cd {name}; echo 1 >file; git commit -qam next; git show --format= --name-only"
         assert inside.sh(f"{script}; git status --short; cat web/.env") == (
