@@ -45,6 +45,12 @@ static int index_environment(struct hashmap *variables)
     return 0;
 }
 
+static void print_warnings(const struct list *notes)
+{
+    for (const char *const *note = list_strings(notes); *note; note++)
+        print_stderr("warning: %s", *note);
+}
+
 int command_profile_read_paths(const struct command_profile *found, const char *home,
                                struct list *paths)
 {
@@ -60,7 +66,8 @@ int command_profile_read_paths(const struct command_profile *found, const char *
         result = settings_expand(&settings, hashmap_key(section, i), &texts);
     for (size_t i = 0; i < texts.count && result == 0; i++)
         result = list_give(paths, path_expand(found->directory, home, texts.items[i]));
-    list_free(&settings.unknown);
+    print_warnings(&settings.notes);
+    settings_free(&settings);
     return result;
 }
 
@@ -69,9 +76,11 @@ int command_registry_variables(const struct command_profile *found, const char *
 {
     cleanup_hashmap struct hashmap environment = {0};
     cleanup_registries struct list registries = {0};
+    cleanup_list struct list notes = {0};
     struct registry_query query = {&found->launch, &environment, home, found->directory};
-    if (index_environment(&environment) < 0 || registries_find(&query, &registries) < 0)
+    if (index_environment(&environment) < 0 || registries_find(&query, &registries, &notes) < 0)
         return -1;
+    print_warnings(&notes);
     for (size_t i = 0; i < registries.count; i++) {
         const struct registry *registry = registries.items[i];
         if (registry->variable && !registry->is_listed &&

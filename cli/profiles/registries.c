@@ -10,15 +10,17 @@
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 enum {
-    MAX_SETTINGS_BYTES = 1024 * 1024,
+    MAX_TOML_BYTES = 1024 * 1024,
     MAX_REGISTRIES = 32,
-    MAX_TOKEN_PATH_PARTS = 16, /* the files are read again for each */
+    MAX_TOKEN_PATH_PARTS = 16, /* the files are searched again for each */
 };
 
 struct registry_search {
     const struct registry_query *query;
     struct list *found;
-    struct list files; /* the package manager's settings, the strongest first */
+    struct list *notes;
+    struct list
+        files; /* of struct text_file: the package manager's settings, the strongest first */
     bool has_default;
 };
 
@@ -36,8 +38,11 @@ static int add_registry(struct registry_search *search, const char *url, const c
                         bool is_listed)
 {
     const char *mark = strstr(url, "://");
-    if (!mark || !text_after(url, "http") || search->found->count >= MAX_REGISTRIES)
+    if (!mark || !text_after(url, "http"))
         return 0;
+    if (search->found->count >= MAX_REGISTRIES)
+        return settings_note(
+            search->notes, text_format("only the first %d registries are granted", MAX_REGISTRIES));
     const char *host = mark + strlen("://");
     const char *after_user = skip_user(host);
     struct registry *registry = list_new(search->found, sizeof *registry);
@@ -105,7 +110,18 @@ static int add_file(struct registry_search *search, const char *directory, const
 {
     if (!directory || !name || !path_is_absolute(directory))
         return 0;
-    return list_give(&search->files, path_expand(directory, search->query->home, name));
+    bool is_toml = search->query->launch->installer == INSTALLER_UV;
+    cleanup_free char *path = path_expand(directory, search->query->home, name);
+    struct text_file *file = path ? list_new(&search->files, sizeof *file) : NULL;
+    if (!file)
+        return -1;
+    int was_read = settings_read_file(file, path, is_toml ? MAX_TOML_BYTES : SETTINGS_MAX_BYTES,
+                                      search->notes);
+    if (was_read <= 0) {
+        text_file_free(file);
+        free(list_remove(&search->files, search->files.count - 1));
+    }
+    return was_read;
 }
 
 static int add_user_file(struct registry_search *search, const char *name)
@@ -120,14 +136,18 @@ static int add_user_file(struct registry_search *search, const char *name)
 static int look_up(const struct registry_search *search, const char *key, char **value,
                    const char **file)
 {
-    for (size_t i = 0; i < search->files.count && !*value; i++) {
-        cleanup_list struct list values = {0};
-        if (values_in_file(search->files.items[i], key, &values) < 0)
-            return -1;
-        if (values.count > 0)
-            *value = list_remove(&values, values.count - 1);
-        if (*value && file)
-            *file = search->files.items[i];
+    for (size_t i = 0; i < search->files.count; i++) {
+        const struct text_file *settings = search->files.items[i];
+        const char *rest = settings->text, *last = NULL;
+        size_t length = 0, last_length = 0;
+        for (const char *next; (next = settings_next_value(&rest, key, &length));
+             last_length = length)
+            last = next;
+        if (!last)
+            continue;
+        if (file)
+            *file = settings->path;
+        return (*value = text_slice(last, last_length)) ? 0 : -1;
     }
     return 0;
 }
@@ -141,6 +161,12 @@ static int find_npm_token(const struct registry_search *search, struct registry 
     size_t length = strlen("//") + strcspn(url + strlen("//"), "/");
     for (size_t parts = 0; url[length] && parts < MAX_TOKEN_PATH_PARTS; parts++)
         length += 1 + strcspn(url + length + 1, "/");
+    if (url[length] && url[length + 1] &&
+        settings_note(
+            search->notes,
+            text_format("a token is looked up by only the first %d parts of a registry's path",
+                        MAX_TOKEN_PATH_PARTS)) < 0)
+        return -1;
     for (; length > strlen("//") && !value; length--) {
         if (url[length] != '/' && (url[length] || url[length - 1] == '/'))
             continue;
@@ -218,16 +244,12 @@ static int add_uv_indexes(struct registry_search *search, const struct syntax_no
     return add_default(search, syntax_string(syntax_member(root, "index-url")), "UV_DEFAULT_INDEX");
 }
 
-/* uv itself reports a file that it cannot read. */
-static int read_uv_file(struct registry_search *search, const char *path)
+static int read_uv_file(struct registry_search *search, const struct text_file *file)
 {
-    cleanup_text_file struct text_file file = {0};
     __attribute__((cleanup(syntax_tree_free))) struct syntax_tree tree = {0};
     struct error error;
-    errno = 0;
-    if (text_file_read(&file, path, MAX_SETTINGS_BYTES, &error) < 0 ||
-        syntax_parse(&toml_syntax, path, file.text, &tree, &error) < 0)
-        return errno == ENOMEM ? -1 : 0;
+    if (syntax_parse(&toml_syntax, file->path, file->text, &tree, &error) < 0)
+        return settings_note_unread(search->notes, &error);
     return add_uv_indexes(search, tree.root);
 }
 
@@ -276,9 +298,9 @@ static int add_pypi(struct registry_search *search)
     return uses_pypi ? add_registry(search, "https://files.pythonhosted.org/", NULL, false) : 0;
 }
 
-int registries_find(const struct registry_query *query, struct list *registries)
+int registries_find(const struct registry_query *query, struct list *registries, struct list *notes)
 {
-    struct registry_search search = {query, registries};
+    struct registry_search search = {query, registries, notes};
     enum installer installer = query->launch->installer;
     int result = 0;
     if (installer == INSTALLER_NPM)
@@ -286,6 +308,8 @@ int registries_find(const struct registry_query *query, struct list *registries)
     else if (installer != INSTALLER_NONE)
         result =
             (installer == INSTALLER_UV ? find_uv : find_pip)(&search) < 0 ? -1 : add_pypi(&search);
+    for (size_t i = 0; i < search.files.count; i++)
+        text_file_free(search.files.items[i]);
     list_free(&search.files);
     return result;
 }

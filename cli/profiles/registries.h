@@ -24,7 +24,9 @@ struct registry_query {
 
 #define cleanup_registries __attribute__((cleanup(registries_free)))
 
-int registries_find(const struct registry_query *query, struct list *registries) MUST_CHECK;
+/* `notes` gets a text for each setting that is left out. */
+int registries_find(const struct registry_query *query, struct list *registries,
+                    struct list *notes) MUST_CHECK;
 void registries_free(struct list *registries);
 
 #endif

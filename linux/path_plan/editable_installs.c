@@ -3,9 +3,12 @@
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
+#include "lib/plugin/plugin_support.h"
 
 enum {
-    MAX_FILE = 256 << 10
+    MAX_FILE = 256 << 10,
+    MAX_FILES = 1024,
+    MAX_PATHS = 1024, /* that the files of one environment name together */
 };
 
 /* `pointer` is the file that named the path. */
@@ -47,9 +50,10 @@ static int expose_modules(struct path_plan *plan, const char *pointer, const cha
 }
 
 /* setuptools writes `MAPPING = {'name': '/path/name', ...}`, where a module lacks its ".py". */
-static int expose_mapping(struct path_plan *plan, const char *pointer, const char *line)
+static int expose_mapping(struct path_plan *plan, const char *pointer, const char *line,
+                          size_t *paths)
 {
-    for (const char *path = line; (path = strstr(path, ": '/"));) {
+    for (const char *path = line; (path = strstr(path, ": '/")) && ++*paths <= MAX_PATHS;) {
         path += strlen(": '");
         int length = (int)strcspn(path, "'");
         cleanup_free char *package = text_slice(path, (size_t)length);
@@ -62,22 +66,31 @@ static int expose_mapping(struct path_plan *plan, const char *pointer, const cha
     return 0;
 }
 
-static int follow_file(struct path_plan *plan, const char *path)
+/* `paths` counts those that were named so far. */
+static int follow_file(struct path_plan *plan, const char *path, size_t *paths)
 {
     cleanup_resolved_path struct resolved_path file = {0};
     cleanup_buffer struct buffer text = {0};
     if (symlink_resolve(&file, path, &plan->error) < 0)
         return -1;
-    if (file.missing || !S_ISREG(file.status.st_mode) || file.status.st_size > MAX_FILE ||
-        access(file.real, R_OK) < 0 || plan_untrusted_link(plan, &file))
+    if (file.missing || !S_ISREG(file.status.st_mode) || access(file.real, R_OK) < 0 ||
+        plan_untrusted_link(plan, &file))
         return 0;
+    if (file.status.st_size > MAX_FILE) {
+        plugin_notice(plan->host, NULL,
+                      "%s is over the limit of %d KiB, so the packages that it names stay out of "
+                      "the sandbox; add them to filesystem.read",
+                      path, MAX_FILE >> 10);
+        return 0;
+    }
     if (file_read(file.real, MAX_FILE, &text, &plan->error) < 0)
         return -1;
     char *position = NULL;
     for (char *line = text.data ? strtok_r(text.data, "\r\n", &position) : NULL; line;
          line = strtok_r(NULL, "\r\n", &position))
-        if ((line[0] == '/' && expose_modules(plan, file.real, line) < 0) ||
-            (text_after(line, "MAPPING") && expose_mapping(plan, file.real, line) < 0))
+        if ((line[0] == '/' && ++*paths <= MAX_PATHS &&
+             expose_modules(plan, file.real, line) < 0) ||
+            (text_after(line, "MAPPING") && expose_mapping(plan, file.real, line, paths) < 0))
             return -1;
     return 0;
 }
@@ -88,8 +101,15 @@ int editable_installs_expose(struct path_plan *plan, const char *root)
     if (plan_glob(plan, root, "lib/python3*/site-packages/*.pth", &files) < 0 ||
         plan_glob(plan, root, "lib/python3*/site-packages/__editable__*_finder.py", &files) < 0)
         return -1;
-    for (size_t i = 0; i < files.count; i++)
-        if (follow_file(plan, files.items[i]) < 0)
+    size_t paths = 0;
+    list_sort_text(&files);
+    for (size_t i = 0; i < files.count && i < MAX_FILES && paths <= MAX_PATHS; i++)
+        if (follow_file(plan, files.items[i], &paths) < 0)
             return -1;
+    if (files.count > MAX_FILES || paths > MAX_PATHS)
+        plugin_notice(plan->host, NULL,
+                      "the editable installs of %s are over the limit of %d files or %d paths, so "
+                      "the rest stay out of the sandbox; add them to filesystem.read",
+                      root, MAX_FILES, MAX_PATHS);
     return 0;
 }

@@ -45,9 +45,14 @@ static int read_pins(struct shim *shim, const char *directory, const char *name)
     cleanup_free char *path = directory ? path_join(directory, name) : NULL;
     if (!path)
         return directory ? error_memory(error) : 0;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_CONFIG ||
-        access(path, R_OK) < 0)
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || access(path, R_OK) < 0)
         return 0;
+    if (status.st_size > MAX_CONFIG) {
+        plugin_notice(shim->plan->host, NULL,
+                      "%s is over the limit of %d KiB, so it pins no version", path,
+                      MAX_CONFIG >> 10);
+        return 0;
+    }
     if (file_read(path, MAX_CONFIG, &text, error) < 0)
         return -1;
     return tool_versions_parse(buffer_string(&text), text_ends(name, ".toml"), &shim->pins) < 0

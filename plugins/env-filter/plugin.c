@@ -28,7 +28,7 @@ static int expose_certificates(struct env_filter *filter, const char *name, cons
 {
     cleanup_list struct list paths = {0};
     struct error reason;
-    if (certificates_find(name, value, &paths) < 0)
+    if (certificates_find(filter->host, name, value, &paths) < 0)
         return plugin_error(filter->host, NULL, "out of memory");
     error_format(&reason, 0, "the certificates that %s names", name);
     for (const char *const *path = list_strings(&paths); *path; path++)

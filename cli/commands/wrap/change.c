@@ -20,6 +20,14 @@ int change_note(struct change *change, const char *format, ...)
     return list_give(&change->notes, buffer_finish(&line));
 }
 
+int change_note_each(struct change *change, const struct list *notes)
+{
+    for (const char *const *note = list_strings(notes); *note; note++)
+        if (change_note(change, "%s", *note) < 0)
+            return -1;
+    return 0;
+}
+
 struct policy_text change_source(const struct change *change, const struct wrap_options *options)
 {
     return (struct policy_text){change->server->policy_path, options->policy_directory,

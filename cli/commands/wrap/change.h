@@ -44,6 +44,7 @@ struct change {
 int change_plan(struct change *change, const struct wrap_options *options,
                 struct report *report) MUST_CHECK;
 int change_note(struct change *change, const char *format, ...) PRINTF_LIKE(2, 3) MUST_CHECK;
+int change_note_each(struct change *change, const struct list *notes) MUST_CHECK;
 struct policy_text change_source(const struct change *change, const struct wrap_options *options);
 /* Takes the text over. */
 void change_set_policy(struct change *change, char *text);

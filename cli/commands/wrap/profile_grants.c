@@ -199,11 +199,12 @@ static int credential_hosts(struct profile_copy *copy, const struct yaml_tree_no
 {
     const struct yaml_tree_node *own = profile_member(places, "hosts");
     const struct hashmap *all = profile_section(copy->profile, "hosts");
-    size_t unknown = copy->settings.unknown.count;
+    size_t unknown = copy->settings.unknown.count + copy->settings.left_out;
     for (size_t i = 0; own ? profile_text(own, i) != NULL : i < hashmap_count(all); i++)
         if (expand_hosts(copy, own ? profile_text(own, i) : hashmap_key(all, i), hosts) < 0)
             return -1;
-    if (copy->settings.unknown.count > unknown || list_has_text(hosts, "*"))
+    if (copy->settings.unknown.count + copy->settings.left_out > unknown ||
+        list_has_text(hosts, "*"))
         list_free(hosts);
     return 0;
 }
@@ -335,7 +336,9 @@ static int copy_profile(struct profile_copy *copy)
         copy_switch(copy, "nested_sandbox", "process.nested_sandbox",
                     "it starts a sandbox of its own") < 0)
         return -1;
-    return note_unknown_settings(copy);
+    return note_unknown_settings(copy) < 0
+               ? -1
+               : change_note_each(copy->draft->change, &copy->settings.notes);
 }
 
 int draft_add_profile(struct entry_draft *draft)
@@ -350,6 +353,6 @@ int draft_add_profile(struct entry_draft *draft)
                                  .directory = draft->server->directory,
                                  .may_read_files = draft_may_have_secrets(draft)}};
     int result = copy_profile(&copy);
-    list_free(&copy.settings.unknown);
+    settings_free(&copy.settings);
     return result;
 }

@@ -129,7 +129,9 @@ int draft_add_registries(struct entry_draft *draft)
     struct registry_query query = {&server->launch, &draft->values, draft->options->home.given,
                                    server->directory};
     cleanup_registries struct list registries = {0};
-    if (registries_find(&query, &registries) < 0)
+    cleanup_list struct list notes = {0};
+    if (registries_find(&query, &registries, &notes) < 0 ||
+        change_note_each(draft->change, &notes) < 0)
         return -1;
     for (size_t i = 0; i < registries.count; i++) {
         const struct registry *registry = registries.items[i];

@@ -98,7 +98,8 @@ static void check_comment(const char *const *command)
 static void check_registries(const struct registry_query *query)
 {
     cleanup_registries struct list registries = {0};
-    if (registries_find(query, &registries) < 0)
+    cleanup_list struct list notes = {0};
+    if (registries_find(query, &registries, &notes) < 0)
         abort();
     for (size_t i = 0; i < registries.count; i++) {
         const struct registry *registry = registries.items[i];
@@ -119,7 +120,7 @@ static void expand_entries(struct settings *settings)
                 abort();
         }
     }
-    list_free(&settings->unknown);
+    settings_free(settings);
 }
 
 static void check_profile(struct input *input, struct settings settings)
