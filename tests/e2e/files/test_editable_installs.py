@@ -53,3 +53,22 @@ def test_a_pointer_that_the_sandbox_could_write_exposes_nothing(box, style):
     policy = {"filesystem": {"write": ["."], "read": ["~/code"]}}
     result = box.run(policy, ".venv/bin/python", "-c", PROBE)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("line", "files", "most", "notice"),
+    [
+        ("#\n", 1, 128 << 10, "0.pth is over the limit of 256 KiB"),
+        ("/missing\n", 1, 1023, "over the limit of 1024 files or 1024 paths"),
+        ("", 1023, 0, "over the limit of 1024 files or 1024 paths"),
+    ],
+)
+def test_what_is_over_a_limit_is_said(box, line, files, most, notice):
+    install(box, "flat")
+    (packages,) = box.project.glob(".venv/lib/python3*/site-packages")
+    for number in range(files):
+        box.write(packages / f"{number}.pth", line * most)
+    result = box.run({}, ".venv/bin/python", "-c", PROBE)
+    assert (result.returncode, result.stderr) == (0, "")
+    box.write(packages / ("0.pth" if line else "00.pth"), line * (most + 1))
+    assert notice in box.run({}, ".venv/bin/python", "-c", PROBE).stderr

@@ -70,3 +70,13 @@ def test_a_pin_that_is_not_installed_is_said(box, pin):
     result = box.run({}, "node", env={"PATH": f"{shims}:{other.parent}"})
     assert result.stdout == "other\n"
     assert "no installed version is pinned" in result.stderr
+
+
+def test_a_file_over_the_limit_pins_nothing_and_is_said(box):
+    shims = install(box, "mise")
+    box.write("~/.tool-versions", "node 18.1.0\n")
+    box.write(".tool-versions", "node 20.2.0\n".ljust(256 << 10, "#"))
+    assert version(box, shims, "node") == "20.2.0"
+    box.write(".tool-versions", "node 20.2.0\n".ljust((256 << 10) + 1, "#"))
+    result = box.run({}, "node", env={"PATH": shims})
+    assert result.stdout == "18.1.0\n" and "over the limit of 256 KiB" in result.stderr

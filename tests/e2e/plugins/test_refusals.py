@@ -90,6 +90,12 @@ def test_a_bad_plugin_beside_the_usual_ones(box, name, cause):
     assert_refused(box, with_plugins(*ENFORCERS, name), cause)
 
 
+def test_a_socket_broker_of_another_version(box):
+    policy = with_plugins("enforcer-offer-open", *ENFORCERS, "net-proxy")
+    assert_refused(box, policy, "cannot work with this version of fs-landlock")
+    assert launch(box, with_plugins("enforcer-ok", *ENFORCERS, "net-proxy")).stdout == "started\n"
+
+
 @pytest.mark.parametrize("phase", ["spawn", "release"])
 def test_a_spawner_that_fails(box, phase):
     assert_refused(box, with_plugins(f"spawner-fail-{phase}"), "it was told to fail")

@@ -64,6 +64,9 @@ def test_a_passed_certificate_variable_brings_its_file(box):
     for other in ("a diary", text + key, text + "\0" + key):
         box.write(bundle, other)
         assert box.run(passed, "cat", bundle, env=caller).returncode == 1
+    box.write(bundle, text.ljust((16 << 20) + 1))
+    result = box.run(passed, "cat", bundle, env=caller)
+    assert result.returncode == 1 and "over the limit of 16 MiB" in result.stderr
 
 
 def test_a_certificate_variable_brings_nothing_else(box):

@@ -265,3 +265,40 @@ def test_a_sandbox_cannot_change_a_profile(box):
     box.sh({"filesystem": {"write": ["."]}}, script)
     assert box.path("control").exists() and not box.path("mine/new.yaml").exists()
     assert box.path("mine/acme.yaml").read_text() == (STORED / "acme.yaml").read_text()
+
+
+def nested_settings(depth):
+    return {f"s{n}": {"default": f"{{s{n + 1}}}"} for n in range(depth - 1)} | {
+        f"s{depth - 1}": {"default": "h0.test"}
+    }
+
+
+def setting_with_values(count):
+    return {"s0": {"file": "~/hosts", "key": ["k0", f"of{count}"]}}
+
+
+def setting_with_look_ups(count):
+    return {"s0": {"file": "~/hosts", "key": [f"k{n}" for n in range(count - 1)]}}
+
+
+@pytest.mark.parametrize(
+    ("settings", "limit", "cause"),
+    [
+        (nested_settings, 4, "its settings are nested over 4 deep"),
+        (setting_with_values, 256, "it has over 256 values"),
+        (setting_with_look_ups, 256, "it takes over 256 look-ups"),
+    ],
+)
+def test_a_line_over_a_limit_is_left_out_with_a_note(box, settings, limit, cause):
+    lines = [f"of{count}: h{n}.test\n" for count in (256, 257) for n in range(1, count)]
+    box.write("~/hosts", "k0: h0.test\n" + "".join(lines))
+    servers = {"within": limit, "over": limit + 1}
+    for name, size in servers.items():
+        hosts = {"{s0}": "varies", "fixed.test": "stays"}
+        profile = {"version": 1, "programs": [name], "hosts": hosts, "settings": settings(size)}
+        box.write(f"{PROFILES}/{name}.yaml", json.dumps(profile))
+    path = clients.write(box, "cursor", {name: {"command": name} for name in servers})
+    assert wrap(box).count(f'"{{s0}}" is left out, as {cause}') == 1
+    policies = clients.policies(path)
+    assert "h0.test" in policies["within"]["network"]["allow"]
+    assert policies["over"]["network"]["allow"] == ["fixed.test"]

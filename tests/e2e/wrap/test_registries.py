@@ -143,3 +143,31 @@ def test_a_projects_settings_cannot_choose_where_a_token_goes(box):
     assert [name for name, policy in policies.items() if "credentials" in policy] == ["own"]
     (token,) = policies["own"]["credentials"].values()
     assert token["hosts"] == ["npm.test"] and token["from"]["command"][0] == "/bin/sed"
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "text", "note"),
+    [
+        ("npx", "~/.npmrc", "registry=https://r.test/\n" + "#" * (4 << 20), "limit of 4096 KiB"),
+        ("npx", "~/.npmrc", "registry=https://own.test" + "/a" * 17, "only the first 16 parts"),
+        ("uvx", UV, 'index-url = "https://r.test/"\n' + "#" * (1 << 20), "limit of 1024 KiB"),
+        ("uvx", UV, "index-url = https://r.test/", "uv.toml:1:"),
+        (
+            "uvx",
+            UV,
+            f"extra-index-url = {[f'https://{name}.test' for name in [*'a' * 32, 'r']]}",
+            "only the first 32 registries",
+        ),
+    ],
+    ids=["large npmrc", "long path", "large toml", "bad toml", "many registries"],
+)
+def test_a_setting_that_is_left_out_gets_one_note(box, command, file, text, note):
+    box.write(file, text)
+    policy, _, output = drafted(box, {"command": command, "args": ["a"]})
+    assert output.count(note) == 1 and "r.test" not in policy["network"]["allow"]
+
+
+def test_the_last_line_of_an_npmrc_decides(box):
+    box.write("~/.npmrc", "".join(f"registry=https://{name}.test/\n" for name in "aba"))
+    policy, _, _ = drafted(box, {"command": "npx", "args": ["a"]})
+    assert policy["network"]["allow"] == ["a.test"]
