@@ -31,7 +31,7 @@ int grants_apply(struct grants *grants, struct error *error) MUST_CHECK;
 /* Brings a path, or a tree, back in line with the path rules after a change. */
 int grants_refresh(struct grants *grants, const char *path, bool shallow,
                    struct error *error) MUST_CHECK;
-/* Takes the entry from what has been moved out of the grants since the last run. */
+/* Takes the entry from what has left the grants since the last run. Fails if one may remain. */
 int grants_remove_departed(struct grants *grants, struct error *error) MUST_CHECK;
 /* Ends the watching. The record keeps the edits, or undoes them. */
 void grants_free(struct grants *grants);

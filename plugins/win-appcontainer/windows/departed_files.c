@@ -7,7 +7,7 @@
 #include "lib/security/sensitive_paths.h"
 #include "plugins/win-appcontainer/windows/directory_walk.h"
 
-/* Goes below a directory only if that had an entry to pass down. */
+/* For a strict walk. Goes below a directory only if that had an entry to pass down. */
 static int remove_entry(void *context, const char *path, const struct file_object *object,
                         struct error *error)
 {
@@ -15,8 +15,6 @@ static int remove_entry(void *context, const char *path, const struct file_objec
     const struct grant_record *record = grants->record;
     struct file_verdict verdict;
     struct rights found;
-    if (!object)
-        return 0;
     path_rules_check(grants->rules, path, object->is_directory, &verdict);
     if (verdict.source)
         return WALK_SKIP;
@@ -30,30 +28,47 @@ static int remove_entry(void *context, const char *path, const struct file_objec
     return 0;
 }
 
-struct secret {
+struct known_path {
     struct grants *grants;
     const char *path;
+    bool is_searched_whole; /* else only the names directly in it are examined */
 };
+
+/* In Warden's state: other servers' private folders, and the copies of Node. Both are large. */
+static bool is_unsearched_state(const char *rest)
+{
+    return path_match("servers/*/v1", rest) || path_match("runtimes/*", rest);
+}
 
 /* A clean directory may still hold a file that was moved into it. */
 static int remove_here_and_below(void *context, const char *path, const struct file_object *object,
                                  struct error *error)
 {
-    const struct secret *secret = context;
-    int result = remove_entry(secret->grants, path, object, error);
-    return result == WALK_SKIP && path_equal(path, secret->path) ? 0 : result;
+    const struct known_path *known = context;
+    int result = remove_entry(known->grants, path, object, error);
+    const char *rest = path_below(known->path, path);
+    if (result != WALK_SKIP || !rest)
+        return result;
+    if (!*rest)
+        return 0;
+    /* What a rule opens has had its own walk. */
+    bool goes_on = known->is_searched_whole && !is_unsearched_state(rest) &&
+                   !path_rules_find(known->grants->rules, path);
+    return goes_on ? 0 : WALK_SKIP;
 }
 
-static int check_path(struct grants *grants, const char *path, struct error *error)
+static int check_path(struct known_path known, struct error *error)
 {
-    struct walk walk = {remove_here_and_below, &(struct secret){grants, path}};
-    return path_is_glob(path) || path[0] == '/' ? 0 : walk_tree(&walk, path, error);
+    const struct walk walk = {remove_here_and_below, &known, .is_strict = true};
+    return path_is_glob(known.path) || known.path[0] == '/' ? 0
+                                                            : walk_tree(&walk, known.path, error);
 }
 
 /*
  * The index does not know a file that was made in a grant and moved out between two runs. The
  * sandbox would have to guess its path, so the paths that are easy to guess are examined: the
- * secrets in the home, and Warden's own files, such as the policy.
+ * secrets in the home, and Warden's own files, such as the policy. A browser's profile is too large
+ * to search whole. The paths in filesystem.deny are searched when the masks are verified.
  */
 static int check_known_paths(struct grants *grants, struct error *error)
 {
@@ -63,23 +78,27 @@ static int check_known_paths(struct grants *grants, struct error *error)
         cleanup_free char *path = path_join(grants->rules->home, name);
         if (!path)
             return error_memory(error);
-        if (check_path(grants, path, error) < 0)
+        if (check_path((struct known_path){grants, path, false}, error) < 0)
             return -1;
     }
     for (size_t i = 0; i < grants->rules->masks.count; i++) {
         const struct path_rule *mask = grants->rules->masks.items[i];
-        if (mask->kind == PATH_RULE_PROTECT && check_path(grants, mask->path, error) < 0)
+        if (mask->kind != PATH_RULE_DENY &&
+            check_path((struct known_path){grants, mask->path, true}, error) < 0)
             return -1;
     }
     return 0;
 }
 
-/* It may still be in a grant or a runtime, in a part that was not walked. */
+/*
+ * It may still be in a grant or a runtime, in a part that was not walked. A refresh passes over
+ * what it cannot open, so the strict walk comes first there too.
+ */
 static int correct(struct grants *grants, const char *path, struct error *error)
 {
-    return path_rules_find(grants->rules, path)
-               ? grants_refresh(grants, path, false, error)
-               : walk_tree(&(struct walk){remove_entry, grants}, path, error);
+    if (walk_tree(&(struct walk){remove_entry, grants, .is_strict = true}, path, error) < 0)
+        return -1;
+    return path_rules_find(grants->rules, path) ? grants_refresh(grants, path, false, error) : 0;
 }
 
 int grants_remove_departed(struct grants *grants, struct error *error)

@@ -35,7 +35,9 @@ static int add_children(const struct walk *walk, struct list *pending, const cha
         win_open(path, FILE_LIST_DIRECTORY, FILE_FLAG_OPEN_REPARSE_POINT);
     /* What the user cannot list gets no entry, so the container cannot open it either. */
     if (!directory)
-        return errno == ENOENT || errno == EACCES ? 0 : error_win(error, "cannot list %s", path);
+        return errno == ENOENT || (errno == EACCES && !walk->is_strict)
+                   ? 0
+                   : error_win(error, "cannot list %s", path);
     while (GetFileInformationByHandleEx(directory, FileIdBothDirectoryInfo, listing, LISTING_BYTES))
         for (const char *next = listing; next;) {
             const FILE_ID_BOTH_DIR_INFO *entry = (const FILE_ID_BOTH_DIR_INFO *)next;
@@ -54,7 +56,7 @@ static int visit(const struct walk *walk, const char *path, struct list *pending
 {
     cleanup_object struct file_object object = {0};
     if (file_object_open(&object, path) < 0) {
-        if (errno == EACCES || errno == EBUSY)
+        if ((errno == EACCES || errno == EBUSY) && !walk->is_strict)
             return walk->visit(walk->context, path, NULL, error);
         return errno == ENOENT ? 0 : error_win(error, "cannot examine %s", path);
     }

@@ -15,6 +15,7 @@ struct walk {
     bool shallow; /* the root alone */
     /* Optional. A file of which it says so is not opened. */
     bool (*is_unchanged)(void *context, const char *path, const struct file_stamp *stamp);
+    bool is_strict; /* what the user may not examine or list is an error */
 };
 
 /* What is gone by the time it is reached is left out, the root too. */

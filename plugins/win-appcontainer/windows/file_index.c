@@ -165,10 +165,10 @@ static HANDLE open_on_volume(const struct list *trees, DWORD volume)
 static int add_path(HANDLE on_volume, uint64_t id, struct list *paths, struct error *error)
 {
     cleanup_handle HANDLE file = open_by_id(on_volume, id);
-    /* NTFS calls the id of a deleted file invalid. One that is being deleted is denied. */
+    /* NTFS calls the id of a deleted file invalid. One that is denied may still exist. */
     DWORD cause = GetLastError();
     if (!file && (cause == ERROR_INVALID_PARAMETER || cause == ERROR_FILE_NOT_FOUND ||
-                  cause == ERROR_ACCESS_DENIED || cause == ERROR_DELETE_PENDING))
+                  cause == ERROR_DELETE_PENDING))
         return 0;
     if (!file || list_give(paths, win_handle_path(file)) < 0)
         return error_win(error, "cannot find a file that has left the grants");
@@ -180,6 +180,7 @@ int file_index_find_departed(const struct file_index *index, const struct file_i
 {
     cleanup_handle HANDLE on_volume = NULL;
     DWORD current = 0;
+    int result = 0;
     for (size_t i = 0; i < hashmap_count(&earlier->ids); i++) {
         const char *key = hashmap_key(&earlier->ids, i);
         if (hashmap_find(&index->ids, key))
@@ -192,10 +193,9 @@ int file_index_find_departed(const struct file_index *index, const struct file_i
         }
         if (!on_volume)
             return error_set(error, "cannot search the drive of a file that has left the grants");
-        if (add_path(on_volume, strtoull(id, NULL, 16), paths, error) < 0)
-            return -1;
+        result |= add_path(on_volume, strtoull(id, NULL, 16), paths, error);
     }
-    return 0;
+    return result;
 }
 
 void file_index_free(struct file_index *index)

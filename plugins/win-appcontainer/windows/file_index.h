@@ -48,7 +48,8 @@ int file_index_save(struct file_index *index, const char *file, struct error *er
 int file_index_append(struct file_index *index, int fd) MUST_CHECK;
 /*
  * Adds to `paths` where each file is now that `earlier` has and `index` lacks, unless it is
- * deleted. `trees` are paths on the same volumes.
+ * deleted. `trees` are paths on the same volumes. It fails for a file that it cannot open, but
+ * adds the others first.
  */
 int file_index_find_departed(const struct file_index *index, const struct file_index *earlier,
                              const struct list *trees, struct list *paths,
