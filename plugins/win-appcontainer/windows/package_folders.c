@@ -6,7 +6,7 @@
 #include "lib/security/sensitive_paths.h"
 #include "plugins/win-appcontainer/windows/directory_walk.h"
 
-/* Git's hooks are masked at any depth. The others have their folders of packages further down. */
+/* `.git` holds no packages. The others have their folders of packages further down. */
 static const char *const always_listed[] = {".git", ".venv", ".tox", ".conda", ".pyenv", ".nvm"};
 /* In the private folder. Only the sandbox writes there, and what it makes inherits the entry. */
 static const char *const caches[] = {"npm-cache", "uv-*"};
@@ -36,7 +36,8 @@ size_t package_folder_length(const struct path_rules *rules, const char *path)
     if (path_rule->kind == PATH_RULE_RUNTIME &&
         holds_packages(path_rule, path_name(path_rule->path)))
         return strlen(path_rule->path);
-    for (const char *end = path + strlen(path_rule->path); *end;) {
+    const char *limit = path + length_above_git(path);
+    for (const char *end = path + strlen(path_rule->path); end < limit;) {
         const char *name = end + 1;
         end = name + strcspn(name, "/");
         if (holds_packages(path_rule, name))

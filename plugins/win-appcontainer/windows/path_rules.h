@@ -53,6 +53,8 @@ const char *path_rule_below(const struct path_rules *rules, const struct path_ru
                             const char *path);
 /* The rule that opens a clean path, whatever masks it; NULL if none does. */
 const struct path_rule *path_rules_find(const struct path_rules *rules, const char *path);
+/* How much of a clean path lies above its first `.git`: all of it, if it has none. */
+size_t length_above_git(const char *path);
 /* Checks a clean path with no link in it. */
 void path_rules_check(const struct path_rules *rules, const char *path, bool is_directory,
                       struct file_verdict *verdict);

@@ -86,6 +86,14 @@ static void apply_built_in(const struct path_rules *rules, const char *part, boo
                 lower(verdict, LEVEL_READ, part, "git hooks and configuration");
 }
 
+size_t length_above_git(const char *path)
+{
+    const char *slash = strchr(path, '/');
+    while (slash && !text_match_until(".git", slash + 1, '/', true))
+        slash = strchr(slash + 1, '/');
+    return slash ? (size_t)(slash - path) : strlen(path);
+}
+
 /* Goes through each leading part of the path, which it cuts and restores in place. */
 static void mask(const struct path_rules *rules, const struct path_rule *path_rule, char *path,
                  bool is_directory, struct file_verdict *verdict)
@@ -96,6 +104,8 @@ static void mask(const struct path_rules *rules, const struct path_rule *path_ru
                                                         : SIZE_MAX;
     /* A copy lies in Warden's state, which is hidden. */
     size_t exempt = path_rule && path_rule->kind == PATH_RULE_COPY ? strlen(path_rule->path) : 0;
+    /* In `.git`, a name such as node_modules is part of a submodule's path. */
+    size_t above_git = length_above_git(path);
     bool in_dependencies = false;
     for (char *end = path + os_root_length(path); *end;) {
         end += 1 + strcspn(end + 1, "/");
@@ -104,11 +114,11 @@ static void mask(const struct path_rules *rules, const struct path_rule *path_ru
         if ((size_t)(end - path) > exempt)
             apply_masks(rules, path, verdict);
         if ((size_t)(end - path) > named) {
-            const char *name = path_name(path);
             apply_built_in(rules, path, cut || is_directory, verdict);
             if (in_dependencies)
                 named = SIZE_MAX;
-            in_dependencies = is_dependency_directory(name) && !path_equal(name, ".git");
+            in_dependencies =
+                (size_t)(end - path) <= above_git && is_dependency_directory(path_name(path));
         }
         *end = cut;
     }
