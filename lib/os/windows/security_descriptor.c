@@ -10,6 +10,18 @@ static BOOL read_descriptor(HANDLE file, struct security *security, DWORD *size)
                                    security->descriptor, *size, size);
 }
 
+static int check_entries(const struct security *security)
+{
+    for (DWORD i = 0; security->list && i < security->list->AceCount; i++) {
+        ACE_HEADER *entry = security_entry(security, i);
+        if (!entry || !security_entry_is_whole(entry)) {
+            SetLastError(ERROR_INVALID_ACL);
+            return win_failed();
+        }
+    }
+    return 0;
+}
+
 int security_read(HANDLE file, struct security *security)
 {
     for (DWORD size = 1024; !read_descriptor(file, security, &size);)
@@ -22,7 +34,7 @@ int security_read(HANDLE file, struct security *security)
         return win_failed();
     if (!present)
         security->list = NULL;
-    return 0;
+    return check_entries(security);
 }
 
 /*
@@ -68,14 +80,33 @@ static PSID object_grantee(ACCESS_ALLOWED_OBJECT_ACE *entry)
 }
 
 /* Object entries are meant for a directory service, but whoever makes a file chooses its list. */
+static bool allows_for_object(const ACE_HEADER *entry)
+{
+    return entry->AceType == ACCESS_ALLOWED_OBJECT_ACE_TYPE ||
+           entry->AceType == ACCESS_ALLOWED_CALLBACK_OBJECT_ACE_TYPE;
+}
+
 PSID security_grantee(ACE_HEADER *entry)
 {
-    if (entry->AceType == ACCESS_ALLOWED_OBJECT_ACE_TYPE ||
-        entry->AceType == ACCESS_ALLOWED_CALLBACK_OBJECT_ACE_TYPE)
+    if (allows_for_object(entry))
         return object_grantee((ACCESS_ALLOWED_OBJECT_ACE *)entry);
     bool allows = entry->AceType == ACCESS_ALLOWED_ACE_TYPE ||
                   entry->AceType == ACCESS_ALLOWED_CALLBACK_ACE_TYPE;
     return allows ? &((ACCESS_ALLOWED_ACE *)entry)->SidStart : NULL;
+}
+
+bool security_entry_is_whole(ACE_HEADER *entry)
+{
+    if (allows_for_object(entry) &&
+        entry->AceSize < offsetof(ACCESS_ALLOWED_OBJECT_ACE, ObjectType))
+        return false;
+    const SID *sid = security_grantee(entry);
+    if (!sid)
+        return true;
+    size_t numbers =
+        (size_t)((const char *)sid - (const char *)entry) + offsetof(SID, SubAuthority);
+    return numbers <= entry->AceSize &&
+           numbers + sid->SubAuthorityCount * sizeof(DWORD) <= entry->AceSize;
 }
 
 ACCESS_MASK security_rights(const ACE_HEADER *entry)

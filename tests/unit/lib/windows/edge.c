@@ -80,6 +80,22 @@ static void an_object_entry_names_its_grantee(void **state)
     }
 }
 
+static void an_object_entry_must_hold_all_of_its_sid(void **state)
+{
+    (void)state;
+    const size_t ends[] = {28, 44, 44, 60};
+    for (DWORD flags = 0; flags < COUNT(ends); flags++) {
+        cleanup_free ACCESS_ALLOWED_OBJECT_ACE *entry = calloc(1, 64);
+        assert_non_null(entry);
+        *entry = (ACCESS_ALLOWED_OBJECT_ACE){{ACCESS_ALLOWED_OBJECT_ACE_TYPE}, .Flags = flags};
+        ((SID *)security_grantee(&entry->Header))->SubAuthorityCount = 2;
+        for (WORD size = sizeof entry->Header; size <= 64; size++) {
+            entry->Header.AceSize = size;
+            assert_int_equal(security_entry_is_whole(&entry->Header), size >= ends[flags]);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +104,7 @@ int main(void)
         cmocka_unit_test(quoting_matches_the_systems_parser),
         cmocka_unit_test(variables_are_sorted_as_windows_wants),
         cmocka_unit_test(an_object_entry_names_its_grantee),
+        cmocka_unit_test(an_object_entry_must_hold_all_of_its_sid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
