@@ -82,6 +82,14 @@ def test_a_secret_that_every_container_can_read_refuses_the_run(machine, name):
     assert not machine.leftovers()
 
 
+def test_a_secret_with_a_malformed_entry_refuses_the_run(machine):
+    secret = machine.put(".env")
+    assert machine.run("filesystem: {read: [.]}").returncode == 0
+    result = machine.run("filesystem: {read: [.]}", FAKE_OVERLONG_SID=win(secret))
+    assert (result.returncode, result.stdout) == (125, b"")
+    assert f"cannot read the access list of {win(secret)}" in result.stderr
+
+
 @pytest.mark.parametrize("security", ["O:BA", "O:BAD:(A;;FA;;;BA)(A;;FA;;;S-1-15-2-1)"])
 def test_a_read_grant_that_every_container_can_change_refuses_the_run(machine, security):
     machine.list_of(machine.put("data/notes.txt").parent).write_text(security)

@@ -128,6 +128,18 @@ def test_packages_are_searched_where_a_mask_can_apply_inside(machine, grants, na
     assert (machine.rights(secret), machine.rights(plain)) == ([], [("", READ)])
 
 
+@pytest.mark.parametrize("grant", ["app", "app/.git/modules"])
+def test_a_submodule_below_a_dependency_name_is_protected(machine, grant):
+    policy = f"filesystem: {{write: [{grant}]}}"
+    module = "app/.git/modules/node_modules/x"
+    plain = machine.put(f"{module}/index")
+    capability = run(machine, policy)
+    made = [inherit(machine, f"{module}/{name}", WRITE) for name in ("config", "hooks/pre-push")]
+    assert run(machine, policy) == capability
+    assert [machine.rights(path) for path in made] == [[("", READ)]] * 2
+    assert machine.rights(plain) == [("", WRITE)]
+
+
 def test_a_file_that_was_moved_into_a_package_gets_its_rights(installed):
     move(installed, "out/c.txt", "app/node_modules/a/lib/c.txt")
     assert installed.rights("app/node_modules/a/lib/c.txt") == [("", WRITE)]
@@ -208,6 +220,51 @@ def test_a_policy_that_was_drafted_in_a_write_grant_loses_its_entry(used):
     draft.replace(used.project / "policy.yaml")
     assert used.rights("policy.yaml") == [("ID", WRITE)]
     assert run(used) == capability and used.rights("policy.yaml") == []
+
+
+def test_an_unseen_file_deep_among_wardens_own_loses_its_entry(used):
+    capability = used.sids()[1]
+    state = used.local / "warden"
+    own = [used.home / "warden/team/web/a.yaml", state / "pins/a/b.json", state / "servers/a/b"]
+    unsearched = [state / "servers/a/v1/b", state / "runtimes/a/b", used.home / "notes/a.txt"]
+    for path in own + unsearched:
+        inherit(used, path, WRITE)
+    assert run(used) == capability
+    assert [used.rights(path) for path in own] == [[]] * 3
+    assert [used.rights(path) for path in unsearched] == [[("ID", WRITE)]] * 3
+
+
+@pytest.mark.parametrize(
+    ("trouble", "name"), [("FAKE_LOCKED", "team/a.yaml"), ("FAKE_UNLISTABLE", "team")]
+)
+def test_settings_that_cannot_be_examined_take_a_new_sid(used, trouble, name):
+    old = used.sids()[1]
+    used.put("../warden/team/a.yaml")
+    assert run(used) == old
+    path = inherit(used, "../warden/team/a.yaml", WRITE)
+    new = run(used, **{trouble: win(used.home / "warden" / name)})
+    assert new != old and used.rights(path, new) == []
+
+
+@pytest.mark.parametrize(
+    ("place", "odd"), [("private", "none"), ("private", "locked-id"), ("data", "none")]
+)
+def test_a_moved_file_that_cannot_be_opened_takes_a_new_sid(used, place, odd):
+    old = used.sids()[1]
+    locked = {"FAKE_LOCKED": win(used.project / place / "c.txt"), "FAKE_ODD": odd}
+    assert run(used, **locked) == old
+    move(used, "out/c.txt", f"{place}/c.txt")
+    new = run(used, **locked)
+    assert new != old and used.rights(f"{place}/c.txt", new) == []
+    assert run(used, **locked) == new
+
+
+@pytest.mark.parametrize("locked", ["a.txt", "c.txt"])
+def test_prune_goes_on_past_a_moved_file_that_cannot_be_opened(used, locked):
+    move(used, "data/a.txt", "private/a.txt")
+    move(used, "out/c.txt", "private/c.txt")
+    used.tidy("prune", FAKE_LOCKED=win(used.project / "private" / locked), FAKE_ODD="locked-id")
+    assert [name for name in ("a.txt", "c.txt") if used.rights(f"private/{name}")] == [locked]
 
 
 def test_a_list_that_another_program_changed_is_put_right(used):

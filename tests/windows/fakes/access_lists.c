@@ -4,6 +4,10 @@
  *   FAKE_JUNCTION=LINK|TARGET     makes the directory LINK a junction
  *   FAKE_REDIRECTION=FROM|TO      what is at or below FROM is really at TO, as for an MSIX package
  *   FAKE_FOREIGN=PATH             the lists at and below PATH are not the user's to change
+ *   FAKE_LOCKED=PATH              the user cannot open PATH by its name
+ *   FAKE_ODD=locked-id            nor by its id
+ *   FAKE_UNLISTABLE=PATH          the user cannot list PATH
+ *   FAKE_OVERLONG_SID=PATH        the SID in the first entry of PATH's list runs past that entry
  *   FAKE_ODD=log-opens            each file that is opened, and each listing, is logged too
  */
 #include "tests/windows/fakes/fake.h"
@@ -19,6 +23,7 @@
 #define PROFILE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_. "
 
 static PSID container;
+static bool is_indexing; /* the fake's own search for ids is denied nothing */
 
 static HRESULT WINAPI create_profile(PCWSTR name, PCWSTR title, PCWSTR description,
                                      SID_AND_ATTRIBUTES *capabilities, DWORD count, PSID *sid)
@@ -85,15 +90,30 @@ static wchar_t *follow(const wchar_t *name, bool follows_last)
     return win_wide_path(real);
 }
 
+static bool is_named_by(const char *variable, const char *path)
+{
+    return os_getenv(variable) && path_equal(os_getenv(variable), path);
+}
+
+static bool is_denied(const wchar_t *name, DWORD access)
+{
+    const char *foreign = os_getenv("FAKE_FOREIGN");
+    cleanup_free char *path = win_clean_path(name);
+    if (!path || is_indexing)
+        return false;
+    return is_named_by("FAKE_LOCKED", path) ||
+           ((access & FILE_LIST_DIRECTORY) && is_named_by("FAKE_UNLISTABLE", path)) ||
+           ((access & WRITE_DAC) && foreign && path_below(foreign, path) &&
+            GetFileAttributesW(name) != INVALID_FILE_ATTRIBUTES);
+}
+
 FAKE_IMPORT(HANDLE, CreateFileW, LPCWSTR name, DWORD access, DWORD share,
             SECURITY_ATTRIBUTES *security, DWORD disposition, DWORD flags, HANDLE model)
 {
     cleanup_free wchar_t *moved = follow(name, !(flags & FILE_FLAG_OPEN_REPARSE_POINT));
     if (fake_is_odd("log-opens"))
         fake_call("Open");
-    cleanup_free char *path = os_getenv("FAKE_FOREIGN") ? win_clean_path(name) : NULL;
-    if (path && (access & WRITE_DAC) && path_below(os_getenv("FAKE_FOREIGN"), path) &&
-        GetFileAttributesW(name) != INVALID_FILE_ATTRIBUTES) {
+    if (is_denied(name, access)) {
         SetLastError(ERROR_ACCESS_DENIED);
         return INVALID_HANDLE_VALUE;
     }
@@ -199,8 +219,11 @@ FAKE_IMPORT(HANDLE, OpenFileById, HANDLE hint, FILE_ID_DESCRIPTOR *wanted, DWORD
 {
     static struct hashmap paths;
     cleanup_free char *root = path_clean(os_getenv("LOCALAPPDATA"), "..");
-    if (hashmap_count(&paths) == 0)
+    if (hashmap_count(&paths) == 0) {
+        is_indexing = true;
         index_tree(&paths, root);
+        is_indexing = false;
+    }
     cleanup_free char *id = text_format("%lld", wanted->FileId.QuadPart);
     char **path = hashmap_find(&paths, id);
     cleanup_free char *own = list_file(hint);
@@ -211,6 +234,10 @@ FAKE_IMPORT(HANDLE, OpenFileById, HANDLE hint, FILE_ID_DESCRIPTOR *wanted, DWORD
     if (!path || fake_is_odd("no-file-ids") || wanted->dwSize != sizeof *wanted ||
         wanted->Type != FileIdType)
         return INVALID_HANDLE_VALUE;
+    if (fake_is_odd("locked-id") && is_named_by("FAKE_LOCKED", *path)) {
+        SetLastError(ERROR_ACCESS_DENIED);
+        return INVALID_HANDLE_VALUE;
+    }
     cleanup_free wchar_t *wide = win_wide_path(*path);
     return REAL(CreateFileW)(wide, access, share, security, OPEN_EXISTING, flags, NULL);
 }
@@ -221,6 +248,16 @@ bool fake_has_right(HANDLE object, ACCESS_MASK rights)
     SetLastError(ERROR_ACCESS_DENIED);
     return NtQueryObject(object, ObjectBasicInformation, &handle, sizeof handle, NULL) == 0 &&
            (handle.GrantedAccess & rights);
+}
+
+static void lengthen_first_sid(void *descriptor)
+{
+    BOOL unused = FALSE;
+    ACL *list = NULL;
+    void *entry = NULL;
+    if (!GetSecurityDescriptorDacl(descriptor, &unused, &list, &unused) || !GetAce(list, 0, &entry))
+        abort();
+    ++*GetSidSubAuthorityCount(&((ACCESS_ALLOWED_ACE *)entry)->SidStart);
 }
 
 FAKE_IMPORT(BOOL, GetKernelObjectSecurity, HANDLE file, SECURITY_INFORMATION parts, void *out,
@@ -237,6 +274,8 @@ FAKE_IMPORT(BOOL, GetKernelObjectSecurity, HANDLE file, SECURITY_INFORMATION par
         !ConvertStringSecurityDescriptorToSecurityDescriptorA(
             fake_read(name, &text) ? text.data : PLAIN_LIST, SDDL_REVISION_1, &descriptor, needed))
         return FALSE;
+    if (is_named_by("FAKE_OVERLONG_SID", path))
+        lengthen_first_sid(descriptor);
     SetLastError(ERROR_INSUFFICIENT_BUFFER);
     return *needed <= size && memcpy(out, descriptor, *needed);
 }
