@@ -38,7 +38,7 @@ static DWORD check_collection(const struct drops *drops)
         return result;
     if (!collects->uint32)
         plugin_notice(drops->host, NULL,
-                      "direct connections are blocked but not logged; an administrator can mend "
+                      "direct connections are blocked but not logged; an administrator can fix "
                       "that: netsh wfp set options netevents=on");
     FwpmFreeMemory0((void **)&collects);
     return ERROR_SUCCESS;
