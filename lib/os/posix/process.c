@@ -78,7 +78,9 @@ char *os_home(void)
     const char *home = os_getenv("HOME");
     if (home && path_is_absolute(home))
         return path_clean("/", home);
-    const struct passwd *user = getpwuid(getuid());
+    char texts[4096];
+    struct passwd entry, *user = NULL;
+    (void)getpwuid_r(getuid(), &entry, texts, sizeof texts, &user);
     if (user && path_is_absolute(user->pw_dir))
         return path_clean("/", user->pw_dir);
     errno = ENOENT;

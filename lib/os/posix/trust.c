@@ -12,9 +12,12 @@
 /* The user's own group, by the convention of one group for each user with the same name. */
 static bool is_private_group(gid_t gid)
 {
-    const struct passwd *user = getpwuid(geteuid());
-    const struct group *group = getgrgid(gid);
-    if (!user || !group || user->pw_gid != gid || !text_equal(group->gr_name, user->pw_name))
+    char texts[2][4096];
+    struct passwd user_entry, *user = NULL;
+    struct group group_entry, *group = NULL;
+    if (getpwuid_r(geteuid(), &user_entry, texts[0], sizeof texts[0], &user) != 0 ||
+        getgrgid_r(gid, &group_entry, texts[1], sizeof texts[1], &group) != 0 || !user || !group ||
+        user->pw_gid != gid || !text_equal(group->gr_name, user->pw_name))
         return false;
     for (char **member = group->gr_mem; *member; member++)
         if (!text_equal(*member, user->pw_name))
