@@ -31,8 +31,9 @@ bool may_be_unmounted(const char *missing)
     if (!ancestor)
         return true;
     for (size_t i = 0; i < COUNT(mount_directories); i++)
-        if (path_below(mount_directories[i], missing))
-            return os_stat(mount_directories[i], &above) < 0 || above.device == found.device;
+        if (path_below(mount_directories[i], missing) &&
+            (os_stat(mount_directories[i], &above) < 0 || above.device == found.device))
+            return true;
     /* Deleting the last file of a folder leaves that empty too. */
     const char *rest = path_below(ancestor, missing);
     return !rest || (strchr(rest, '/') && is_empty(ancestor));
