@@ -10,10 +10,11 @@
 #include "plugins/fs-landlock/shared/broker_protocol.h"
 
 enum {
-    DEPTH_LIMIT = 512
+    DEPTH_LIMIT = 512,
+    SWEEP_US = 1000000, /* a start waits this long at most, and the next one goes on */
 };
 
-static void remove_at(int parent, const char *name, int depth)
+static void remove_at(int parent, const char *name, int depth, int64_t deadline)
 {
     if (unlinkat(parent, name, 0) == 0 || errno != EISDIR || depth > DEPTH_LIMIT)
         return;
@@ -21,35 +22,40 @@ static void remove_at(int parent, const char *name, int depth)
     DIR *directory = fd < 0 || chmod(fd_link(fd).text, 0700) < 0 ? NULL : opendir(fd_link(fd).text);
     if (!directory)
         return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
+    for (const struct dirent *entry; os_steady_time() < deadline && (entry = readdir(directory));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            remove_at(fd, entry->d_name, depth + 1);
+            remove_at(fd, entry->d_name, depth + 1, deadline);
     closedir(directory);
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void leftovers_remove(const char *path)
 {
-    remove_at(AT_FDCWD, path, 0);
+    remove_at(AT_FDCWD, path, 0, INT64_MAX);
 }
 
 /* The mark comes first: without it, a free lock may be that of a run which is just starting. */
-static void remove_if_killed(int parent, const char *name)
+static void remove_if_killed(int parent, const char *name, int64_t deadline)
 {
     struct stat status;
     cleanup_fd int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
-        fstatat(fd, RUN_DIRECTORY_MARK, &status, AT_SYMLINK_NOFOLLOW) == 0 && os_try_lock(fd) == 0)
-        remove_at(parent, name, 0);
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
+        fstatat(fd, RUN_DIRECTORY_MARK, &status, AT_SYMLINK_NOFOLLOW) < 0 || os_try_lock(fd) < 0)
+        return;
+    /* Only this can be large, and the mark has to outlast it. */
+    remove_at(fd, "tmp", 0, deadline);
+    if (os_steady_time() < deadline)
+        remove_at(parent, name, 0, INT64_MAX);
 }
 
 void leftovers_remove_killed_runs(void)
 {
+    int64_t deadline = os_steady_time() + SWEEP_US;
     DIR *directory = opendir("/tmp");
     if (!directory)
         return;
     for (const struct dirent *entry; (entry = readdir(directory));)
         if (text_after(entry->d_name, RUN_DIRECTORY_PREFIX))
-            remove_if_killed(dirfd(directory), entry->d_name);
+            remove_if_killed(dirfd(directory), entry->d_name, deadline);
     closedir(directory);
 }
