@@ -51,6 +51,17 @@ static int index_rule(struct host_rule_list *set, struct host_rule *rule)
     return 0;
 }
 
+static struct host_rule *restore_or_create(struct host_rules *rules, struct host_rule_list *set,
+                                           const struct warden_rule *source)
+{
+    for (size_t i = 0; i < rules->revoked.count; i++) {
+        struct host_rule *rule = rules->revoked.items[i];
+        if (rule->source == source)
+            return list_push(&set->rules, rule) < 0 ? NULL : list_remove(&rules->revoked, i);
+    }
+    return list_new(&set->rules, sizeof(struct host_rule));
+}
+
 int host_rules_add(struct host_rules *rules, const struct warden_rule *source, struct error *error)
 {
     struct hostname host = {.name = "localhost"};
@@ -63,7 +74,7 @@ int host_rules_add(struct host_rules *rules, const struct warden_rule *source, s
         if (hostname_parse_rule(source->value, &host, error) < 0)
             return -1;
     }
-    struct host_rule *rule = list_new(&set->rules, sizeof *rule);
+    struct host_rule *rule = restore_or_create(rules, set, source);
     if (!rule)
         return error_memory(error);
     *rule = (struct host_rule){.source = source, .host = canonical(&host)};
@@ -86,6 +97,19 @@ int host_rules_revoke(struct host_rules *rules, const char *value, struct error 
             i++;
     }
     return 0;
+}
+
+const struct warden_rule *host_rules_find_revoked(const struct host_rules *rules,
+                                                  const struct warden_rule *wanted)
+{
+    for (size_t i = 0; i < rules->revoked.count; i++) {
+        const struct host_rule *rule = rules->revoked.items[i];
+        if (text_equal(rule->source->key, wanted->key) &&
+            text_equal(rule->source->value, wanted->value) &&
+            text_equal(rule->source->origin, wanted->origin))
+            return rule->source;
+    }
+    return NULL;
 }
 
 void host_rules_free(struct host_rules *rules)

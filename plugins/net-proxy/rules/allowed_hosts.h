@@ -43,6 +43,9 @@ int host_rules_add(struct host_rules *rules, const struct warden_rule *source,
                    struct error *error) MUST_CHECK;
 /* Takes out each rule of network.allow that has this value. */
 int host_rules_revoke(struct host_rules *rules, const char *value, struct error *error) MUST_CHECK;
+/* The source of a revoked rule that equals this one, or NULL. Adding that again takes no memory. */
+const struct warden_rule *host_rules_find_revoked(const struct host_rules *rules,
+                                                  const struct warden_rule *wanted);
 void host_rules_free(struct host_rules *rules);
 /* The first rule that publishes this port, or NULL. */
 const struct host_rule *host_rules_find_listen(const struct host_rules *rules, uint16_t port);

@@ -168,12 +168,36 @@ static void only_web_traffic_by_name_uses_the_upstream_proxy(void **state)
     upstream_proxies_free(&upstream);
 }
 
+static void a_host_that_is_granted_again_takes_its_old_rule(void **state)
+{
+    (void)state;
+    cleanup_fixture struct fixture fixture = {0};
+    struct host_rules *rules = &fixture.rules;
+    struct hostname target = parsed("a.com:443");
+    struct warden_rule same = {.key = "network.allow", .value = "a.com:443", .origin = "test"};
+    struct warden_rule other = {.key = "network.allow", .value = "a.com:443", .origin = "other"};
+    struct host_decision first, later;
+    struct error error;
+    load(&fixture, "a.com:443 a.com:80");
+    assert_true(host_rules_check(rules, &target, &first));
+    assert_null(host_rules_find_revoked(rules, &same));
+    assert_int_equal(host_rules_revoke(rules, "a.com:443", &error), 0);
+    assert_false(host_rules_check(rules, &target, &later));
+    assert_null(host_rules_find_revoked(rules, &other));
+    assert_ptr_equal(host_rules_find_revoked(rules, &same), first.rule->source);
+    assert_int_equal(host_rules_add(rules, first.rule->source, &error), 0);
+    assert_true(host_rules_check(rules, &target, &later));
+    assert_ptr_equal(later.rule, first.rule);
+    assert_int_equal(rules->revoked.count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(targets_meet_the_most_specific_rule),
         cmocka_unit_test(resolved_addresses_are_checked_by_class),
         cmocka_unit_test(each_of_ten_thousand_rules_is_found),
+        cmocka_unit_test(a_host_that_is_granted_again_takes_its_old_rule),
         cmocka_unit_test(only_web_traffic_by_name_uses_the_upstream_proxy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

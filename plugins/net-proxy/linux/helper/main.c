@@ -41,14 +41,25 @@ static void *keep(struct proxy_process *process, void *allocation)
     return allocation;
 }
 
+static const struct warden_rule *keep_rule(struct proxy_process *process,
+                                           const struct warden_rule *received)
+{
+    struct warden_rule *rule = keep(process, calloc(1, sizeof *rule));
+    rule->value = keep(process, strdup(received->value));
+    rule->key = keep(process, strdup(received->key));
+    rule->origin = keep(process, strdup(received->origin));
+    return rule;
+}
+
 static void on_rule(struct proxy_process *process, struct ipc_message *message)
 {
     struct error error;
-    struct warden_rule *rule = keep(process, calloc(1, sizeof *rule));
-    rule->value = keep(process, strdup(ipc_get_text(message)));
-    rule->key = keep(process, strdup(ipc_get_text(message)));
-    rule->origin = keep(process, strdup(ipc_get_text(message)));
-    if (host_rules_add(&process->config.rules, rule, &error) < 0)
+    struct host_rules *rules = &process->config.rules;
+    struct warden_rule received = {.value = ipc_get_text(message)};
+    received.key = ipc_get_text(message);
+    received.origin = ipc_get_text(message);
+    const struct warden_rule *revoked = host_rules_find_revoked(rules, &received);
+    if (host_rules_add(rules, revoked ? revoked : keep_rule(process, &received), &error) < 0)
         helper_fail("%s", error.message);
 }
 
