@@ -82,8 +82,10 @@ static void handle_stops(int signals)
 static void handle_message(void)
 {
     cleanup_message struct message message = {0};
-    if (message_receive(BROKER_CHANNEL, &message) < 0)
+    int received = message_receive(BROKER_CHANNEL, &message);
+    if (received < 0 && errno == EPIPE)
         finish(128 + SIGKILL);
+    must(received, "hear from the supervisor");
     if (message.type == MESSAGE_RULES)
         rules_replace(&broker, &message);
     else if (message.type == MESSAGE_PUBLISH)
