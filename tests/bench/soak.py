@@ -24,8 +24,8 @@ BACKENDS = ("fs-bwrap", "fs-landlock")
 SAMPLES = 10
 PAUSE_SECONDS = 0.5  # between rounds
 ROUNDS_PER_CHANGE = 8
-# The log remembers each distinct denial, up to 16 MiB, to fold repeats. So denied names repeat.
-DENIED_NAMES = 5
+# A run remembers each distinct grant, and each distinct denial up to 16 MiB. So their names repeat.
+NAMES = 5
 VARIABLE, TOKEN = "GITHUB_PERSONAL_ACCESS_TOKEN", "ghp_Fake0Token1For2Tests3Only4aBcDeFgHiJk"
 API, DATABASE = "api.github.com", "db.test"
 
@@ -76,7 +76,7 @@ class Server:
         assert result.returncode == 0, result.stdout + result.stderr
 
     def usage(self):
-        """The kB of anonymous memory of each of Warden's programs, their descriptors, the mounts."""
+        """The anonymous kB of each program but the server, their descriptors, and the mounts."""
         usage = collections.Counter()
         for pid in (self.process.pid, *descendants(self.process.pid)):
             if (name := process_name(pid)) == "node":
@@ -109,7 +109,7 @@ class Workload:
     def make_calls(self, number):
         note = str(self.project / f"note-{number % 100}")
         assert self.files.call("write_file", path=note, content="text") and self.reads(note)
-        assert not self.files.call("write_file", path=f"/usr/{number % DENIED_NAMES}", content="")
+        assert not self.files.call("write_file", path=f"/usr/{number % NAMES}", content="")
         assert not self.files.call("move_file", source=note, destination=f"{note}.moved")
         assert self.database.call("query", sql="select 1")
         assert self.reaches_api(number)
@@ -122,7 +122,7 @@ class Workload:
             shutil.rmtree(self.project / f"build-{number - 1}")
 
     def change_folders(self, number):
-        names = (f"again-{number % DENIED_NAMES}", f"once-{number}")
+        names = (f"read-{number % NAMES}", f"write-{number % NAMES}")
         notes = [self.box.write(f"~/granted/{name}/note", "text") for name in names]
         secret = self.box.write(notes[0].with_name(".env"), "TOKEN=x")
         folders = ["--read", notes[0].parent, "--write", notes[1].parent]
@@ -133,8 +133,8 @@ class Workload:
         shutil.rmtree(self.box.path("~/granted"))
 
     def change_hosts(self, number):
-        self.github.change("allow", "--net", f"host-{number}.test")
-        self.github.change("revoke", "--net", f"host-{number}.test")
+        self.github.change("allow", "--net", f"host-{number % NAMES}.test")
+        self.github.change("revoke", "--net", f"host-{number % NAMES}.test")
         self.github.change("revoke", "--once", "--net", API)
         assert not self.reaches_api(number)
         self.github.change("allow", "--once", "--net", API)
@@ -171,7 +171,9 @@ def soak(box, net, seconds):
                 try:
                     workload.run_round(rounds)
                 except AssertionError:
-                    print(rounds, *(f"{s.name}: {s.last_reply}" for s in workload.servers), sep="\n")
+                    print(
+                        rounds, *(f"{s.name}: {s.last_reply}" for s in workload.servers), sep="\n"
+                    )
                     raise
             rounds += 1
             time.sleep(PAUSE_SECONDS)
