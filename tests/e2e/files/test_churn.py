@@ -11,19 +11,12 @@ from pathlib import Path
 import pytest
 from file_probe import PROJECT, Inside
 from harness import PYTHON, SANITIZED, wait_for
+from user_limits import limited
 
 pytestmark = pytest.mark.slow
 
 ROUNDS = int(os.environ.get("WARDEN_CHURN_ROUNDS", "300"))
 DIRECTORIES = int(os.environ.get("WARDEN_LARGE_GRANT", "0"))
-
-
-def limited(box, **limits):
-    """What goes before a command to run it in one new user namespace with these limits."""
-    script = "".join(f"echo {value} >/proc/sys/user/{name}; " for name, value in limits.items())
-    keeper = box.start("unshare", "-Ur", "sh", "-ec", f"{script}echo; read x")
-    assert keeper.stdout.readline()
-    return ["nsenter", "-U", "--preserve-credentials", "-t", str(keeper.pid)]
 
 
 def test_host_churn_leaves_memory_and_mounts_flat(box):
