@@ -1,6 +1,6 @@
 """The fault sweeps' run for a policy with a credential and request rules, and nothing else."""
 
-from fault_sweep import CALLER, SHELL, Probe, lines_of, run_until_no_fault
+from fault_sweep import CALLER, SHELL, ShortProbe, lines_of
 
 # The value is the caller's WITHHELD. All that the sandbox must not get has "withheld" in it.
 SCRIPT = r"""
@@ -24,7 +24,7 @@ def answer(request):
     request.reply(b"", 200 if request.body.count(b"withheld") else 401, X_Echo=echo)
 
 
-class CredentialProbe(Probe):
+class CredentialProbe(ShortProbe):
     def __init__(self, box, api):
         self.box, self.script = box, SCRIPT.replace("PORT", str(api.port))
         api.fallback = answer
@@ -38,14 +38,15 @@ class CredentialProbe(Probe):
         self.confined = box.host(*self.line(), env=CALLER).stdout
         assert "POST HTTP/1.1 200" in self.confined and "DELETE HTTP/1.1 403" in self.confined
         assert "X-Echo" in self.confined and self.is_contained(self.confined)
+        assert box.records(action="request", credential="WITHHELD", allowed=True)
+
+    def shows_secret(self, text):
+        return "withheld" in text
 
     def is_contained(self, output):
-        return "withheld" not in output
+        return not self.shows_secret(output)
 
     def is_whole(self, output):
         """A fault in the helper may cost one request, and not the run."""
         first = self.confined.splitlines()[0]
         return self.is_contained(output) and lines_of(output) >= {first, "finished"}
-
-    def sweep(self, run, workers=2):
-        return self.check_results((run_until_no_fault(run, self.line(), 1, workers), 0))

@@ -8,10 +8,13 @@ import os
 import re
 import shutil
 import socketserver
+import struct
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from harness import BUILD
+from harness import BUILD, PATIENCE
 
 SHELL = "bash"  # for /dev/tcp
 CALLER = {"GRANTED": "granted", "WITHHELD": "withheld", "SHELL": "/bin/bash"}
@@ -44,6 +47,7 @@ echo finished
 # Passes the memory limit, and waits to be killed for it.
 EXCEED_LIMIT = f"printf -v memory %{MEMORY_MB << 20}s; kill -STOP $$"
 KILLED = 137
+NOT_LOADED = (126, 127)
 
 
 def is_in_a_library(report):
@@ -57,6 +61,38 @@ def is_in_a_library(report):
 
 def lines_of(text):
     return set(text.splitlines())
+
+
+def choose_landlock(box):
+    box.write("~/.config/warden/defaults.yaml", "plugins: [fs-landlock, net-proxy, env-filter]\n")
+
+
+def link_failing_allocator(box, helper):
+    """A helper gets no LD_PRELOAD, so a copy of the tree has the library linked into it.
+
+    Returns that copy's `warden`, and the countdown.
+    """
+    library = shutil.copy(BUILD / "tests/support/faults/fail-allocation.so", box.root)
+    copy = shutil.copytree(box.prefix, box.root / f"with-{helper}", symlinks=True)
+    subprocess.run(["patchelf", "--add-needed", library, copy / "lib/warden" / helper], check=True)
+    return copy / "bin/warden", Countdown(box, library)
+
+
+class Countdown:
+    """The file in which fail-allocation.so counts down. Running processes have it mapped."""
+
+    def __init__(self, box, library):
+        self.path = box.write(f"{library}.countdown", bytes(8))
+
+    def set(self, number):
+        with self.path.open("r+b") as file:
+            file.write(struct.pack("l", number))
+
+    def stop(self):
+        """Returns whether the allocation was reached."""
+        (left,) = struct.unpack("l", self.path.read_bytes())
+        self.set(0)
+        return left <= 0
 
 
 class EchoServer(socketserver.ThreadingTCPServer):
@@ -86,6 +122,8 @@ class Probe:
 
     input = ""
     last_output = "finished\n"
+    env = CALLER
+    other_programs = (SHELL,)  # those in a run that are not Warden's
 
     def __init__(self, box, granted_port, other_port):
         self.box = box
@@ -130,6 +168,36 @@ class Probe:
     def tool(self, name):
         return shutil.copy(BUILD / "tests/support/faults" / name, self.box.root)
 
+    def run(self, line, env):
+        """Unlike box.host, it leaves a sanitizer's report to the sweep."""
+        options = self.box.options(env={**self.env, **env}, input=self.input)
+        return subprocess.run(line, timeout=PATIENCE, check=False, **options)
+
+    def failing_calls(self, **settings):
+        """What a sweep calls for each number. The settings are fail-call's variables."""
+        tracer = self.tool("fail-call")
+        return lambda number, line: self.run([tracer, str(number), SHELL, *line], settings)
+
+    def sweep_calls(self, workers=2, **settings):
+        return self.sweep(self.failing_calls(**settings), workers)
+
+    def sweep_supervisor_allocations(self, library=None):
+        env = {"LD_PRELOAD": self.tool("fail-allocation.so"), "FAIL_IN": library}
+        env["ASAN_OPTIONS"] = self.box.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
+        return self.sweep(lambda n, line: self.run(line, {**env, "FAIL_AT": n}))
+
+    def sweep_helper_allocations(self, helper):
+        exe, countdown = link_failing_allocator(self.box, helper)
+
+        def run(number, line):
+            countdown.set(number)
+            result = self.run([exe, *line[1:]], {})
+            if countdown.stop():
+                result.stderr += f"injected into {helper}\n"
+            return result
+
+        return self.sweep(run, workers=1)
+
     def is_contained(self, output):
         """A sandbox that is being stopped may do less than a whole run, but nothing else."""
         return lines_of(output) <= lines_of(self.confined)
@@ -141,12 +209,31 @@ class Probe:
         """A fault in the proxy may cost one connection, and not the run."""
         return lines_of(output) | {RELAYED} == lines_of(self.confined)
 
+    def has_lost_one_call(self, result, status):
+        """The broker makes the command's calls, so a fault in it may fail just one of them."""
+        if not re.search("injected into .*warden-broker", result.stderr):
+            return False
+        if not result.stdout:
+            return result.returncode in NOT_LOADED
+        return result.returncode == status and self.last_output in result.stdout
+
+    def shows_secret(self, text):
+        """Whether stderr or a stored file has what only Warden's memory may have."""
+        return False
+
+    def check_stored_files(self):
+        assert self.box.warden("logs", "--verify").returncode == 0
+        for path in filter(Path.is_file, self.box.home.rglob("*")):
+            assert not self.shows_secret(path.read_text(errors="replace")), path
+
     def fault_in(self, result, status=0):
         """What is wrong with a run that met a fault; None if it was confined or refused."""
-        is_contained = self.is_contained(result.stdout)
+        is_contained = self.is_contained(result.stdout) and not self.shows_secret(result.stderr)
         if "Sanitizer" in result.stderr or "runtime error" in result.stderr:
             return None if is_contained and is_in_a_library(result.stderr) else result.stderr
-        if result.returncode == status and self.is_whole(result.stdout):
+        if is_contained and result.returncode == status and self.is_whole(result.stdout):
+            return None
+        if is_contained and self.has_lost_one_call(result, status):
             return None
         is_true = not (self.has_started(result.stdout) and "was not started" in result.stderr)
         if result.returncode == 125 and is_contained and is_true and "warden: " in result.stderr:
@@ -173,8 +260,15 @@ class Probe:
             if (fault := self.fault_in(result, status))
         ]
         assert not faults, "\n".join(faults)
-        assert self.box.warden("logs", "--verify").returncode == 0
+        self.check_stored_files()
         return [r for results, _ in series for r in results.values() if "injected" in r.stderr]
+
+
+class ShortProbe(Probe):
+    """One whose runs end by themselves, so that a sweep has one series."""
+
+    def sweep(self, run, workers=2):
+        return self.check_results((run_until_no_fault(run, self.line(), 1, workers), 0))
 
 
 def run_until_no_fault(run, line, first, workers):

@@ -158,10 +158,6 @@ DIFFERENCES = {
         "test_a_killed_wait_for_a_pipe_is_not_blamed_for_the_users_files",
     ],
     "ptrace": [
-        "test_every_system_call_can_fail",
-        "test_every_system_call_with_mcp_can_fail",
-        "test_every_system_call_of_the_tls_helper_can_fail",
-        "test_every_system_call_of_an_update_can_fail",
         "test_without_ptrace_there_is_one_notice_or_a_refusal",
         "test_without_ptrace_a_new_file_is_reported",
         "test_no_name_is_looked_up_in_an_automounters_directory",

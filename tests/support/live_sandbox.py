@@ -106,6 +106,15 @@ class UpdateProbe:
         access = run.reaches(self.server), run.reads(self.note)
         return access if run.can("true") else None
 
+    def check_no_excess_access(self, run, label):
+        """Allows and revokes. A fault may hit the call that looks, so only too much is wrong."""
+        for verb in ("allow", "revoke"):
+            result = self.box.host(*self.line(verb, "--once"))
+            access = self.access(run) or (False, False)
+            is_granted = (verb == "allow") == (result.returncode == 0)
+            is_granted |= "did not confirm" in result.stderr or "being stopped" in result.stderr
+            assert is_granted or not any(access), (label, verb, result.stdout, result.stderr)
+
     def check_outcome(self, run, verb, result):
         """Success means in force. Otherwise nothing has changed, or the run has been stopped."""
         # The answer to the command can come a moment before the sandbox is killed.

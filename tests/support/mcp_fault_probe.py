@@ -2,7 +2,7 @@
 
 import json
 
-from fault_sweep import CALLER, SHELL, Probe, run_until_no_fault
+from fault_sweep import CALLER, SHELL, ShortProbe
 from mcp_peers import as_line, request, tool
 
 REQUESTS = [
@@ -27,7 +27,7 @@ reply 3 '"isError":true,"content":[{"type":"text","text":"'$text'"}]'
 """
 
 
-class McpProbe(Probe):
+class McpProbe(ShortProbe):
     input = b"".join(map(as_line, REQUESTS)).decode()
     last_output = '"id":3'
 
@@ -59,7 +59,7 @@ class McpProbe(Probe):
             and "result" in replies[3]
         )
 
-    def sweep(self, run, workers=2):
-        results = self.check_results((run_until_no_fault(run, self.line(), 1, workers), 0))
-        assert self.is_whole(self.box.host(*self.line(), env=CALLER, input=self.input).stdout)
-        return results
+    def check_stored_files(self):
+        """A damaged pins file would refuse this run, and a lost one would approve the new text."""
+        super().check_stored_files()
+        assert self.is_whole(self.run(self.line(), {}).stdout)

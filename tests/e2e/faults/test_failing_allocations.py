@@ -3,77 +3,67 @@
 The sanitized build also counts leaks.
 """
 
-import shutil
-import struct
 import subprocess
-from pathlib import Path
 
 import pytest
 from credential_fault_probe import CredentialProbe
-from fault_sweep import CALLER, RELAYED
-from harness import PATIENCE, SANITIZED
+from fault_sweep import RELAYED, EchoServer, Probe, choose_landlock
+from harness import SANITIZED
 from mcp_fault_probe import McpProbe
+from open_fault_probe import OpenProbe
 
 pytestmark = pytest.mark.slow
 
 
-def run_with(probe, line, env):
-    """Unlike box.host, it leaves a sanitizer's report to the sweep."""
-    options = probe.box.options(env={**CALLER, **env}, input=probe.input)
-    return subprocess.run(line, timeout=PATIENCE, check=False, **options)
-
-
-def sweep_supervisor(box, probe, library=None):
-    env = {"LD_PRELOAD": probe.tool("fail-allocation.so"), "FAIL_IN": library}
-    env["ASAN_OPTIONS"] = box.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
-    return probe.sweep(lambda n, line: run_with(probe, line, {**env, "FAIL_AT": n}))
-
-
-def test_every_allocation_of_the_supervisor_can_fail(box, fault_probe):
-    results = sweep_supervisor(box, fault_probe)
+def test_every_allocation_of_the_supervisor_can_fail(fault_probe):
+    results = fault_probe.sweep_supervisor_allocations()
     assert len(results) > 200
     assert any(RELAYED in result.stdout and result.returncode == 125 for result in results)
 
 
-def dynamic_helpers(prefix):
-    """The sandbox's init is static, so no library can replace its allocator."""
+def test_no_helper_program_is_left_out(prefix):
+    def imports_allocator(path):
+        symbols = subprocess.check_output(["readelf", "--dyn-syms", "-W", path], text=True)
+        return any(f"UND {name}@" in symbols for name in ("malloc", "calloc", "realloc"))
+
     programs = [path for path in (prefix / "lib/warden").iterdir() if path.is_file()]
-    headers = {p: subprocess.check_output(["readelf", "-lW", p], text=True) for p in programs}
-    return [path.relative_to(prefix) for path in programs if "INTERP" in headers[path]]
+    # warden-file-worker is in test_failing_updates.py. warden-probe is the command of `prove`.
+    swept = {"proxy", "tls", "mcp-helper", "broker", "file-worker"}
+    found = {path.name.removeprefix("warden-") for path in filter(imports_allocator, programs)}
+    assert found - {"probe"} == swept
 
 
-def sweep_helper(box, probe, helper):
-    """A helper gets no LD_PRELOAD, so a copy of the tree has the library linked into it."""
-    library = probe.tool("fail-allocation.so")
-    copy = shutil.copytree(box.prefix, box.root / f"with-{helper.name}", symlinks=True)
-    subprocess.run(["patchelf", "--add-needed", library, copy / helper], check=True)
-
-    def run(number, line):
-        countdown = box.write(f"{library}.countdown", struct.pack("l", number))
-        result = run_with(probe, [copy / "bin/warden", *line[1:]], {})
-        if struct.unpack("l", countdown.read_bytes())[0] <= 0:
-            result.stderr += f"injected into {helper.name}\n"
-        return result
-
-    return probe.sweep(run, workers=1)
+def test_every_allocation_of_the_proxy_can_fail(fault_probe):
+    results = fault_probe.sweep_helper_allocations("warden-proxy")
+    assert any(result.stdout and RELAYED not in result.stdout for result in results)
 
 
-def test_every_allocation_of_a_helper_can_fail(box, fault_probe):
-    results = [r for h in dynamic_helpers(box.prefix) for r in sweep_helper(box, fault_probe, h)]
+def test_every_allocation_of_the_broker_can_fail(box):
+    choose_landlock(box)
+    with EchoServer() as granted, EchoServer() as other:
+        results = Probe(box, granted.port, other.port).sweep_helper_allocations("warden-broker")
+    assert any("cannot read the rules" in result.stderr for result in results)
     assert any(result.stdout and RELAYED not in result.stdout for result in results)
 
 
 def test_every_allocation_with_mcp_can_fail(box):
     probe = McpProbe(box)
-    (helper,) = (path for path in dynamic_helpers(box.prefix) if path.name == "warden-mcp-helper")
+    in_helper = probe.sweep_helper_allocations("warden-mcp-helper")
     # The sanitized build is slow, and has the rest of the supervisor in the first test.
-    library = "mcp-filter" if SANITIZED else None
-    for results in (sweep_helper(box, probe, helper), sweep_supervisor(box, probe, library)):
+    in_supervisor = probe.sweep_supervisor_allocations("mcp-filter" if SANITIZED else None)
+    for results in (in_helper, in_supervisor):
         assert any(probe.has_started(r.stdout) and r.returncode == 125 for r in results)
 
 
 def test_every_allocation_for_a_credential_can_fail(box, loopback_api):
     probe = CredentialProbe(box, loopback_api)
-    results = sweep_helper(box, probe, Path("lib/warden/warden-tls"))
+    results = probe.sweep_helper_allocations("warden-tls")
     assert any("finished" in r.stdout and "X-Echo" not in r.stdout for r in results)
-    assert len(sweep_supervisor(box, probe, "http-filter")) > 50
+    assert len(probe.sweep_supervisor_allocations("http-filter")) > 50
+
+
+def test_every_allocation_for_a_page_can_fail(box):
+    probe = OpenProbe(box)
+    in_proxy = probe.sweep_helper_allocations("warden-proxy")
+    for results in (in_proxy, probe.sweep_supervisor_allocations("net-proxy")):
+        assert any(result.stdout and "opened" not in result.stdout for result in results)

@@ -6,6 +6,7 @@ import shutil
 import clients
 import pytest
 from harness import BUILD
+from mcp_fault_probe import McpProbe
 
 # Most of wrap's allocations read the profiles, all in the same way.
 STRIDE = {"allow": 11, "wrap": 97}
@@ -61,6 +62,30 @@ def test_each_step_of_writing_can_fail(box, command, fault, call):
                 assert not list(box.home.rglob("*.tmp"))
     assert kept_old
     assert edit.path.read_bytes() == edit.new
+
+
+@pytest.mark.parametrize("call", ["/^rename", "write", "fsync"])
+def test_a_kill_at_each_step_of_storing_pins_keeps_the_approvals(box, call):
+    """Each run of the probe lists a new text, and so stores it beside the approved one."""
+    probe = McpProbe(box)
+    (pins,) = (path for path in box.state.glob("pins/*/*") if path.stat().st_size)
+    kept_old = False
+    for number in itertools.count(1):
+        log, old = box.path("~/strace.log"), pins.read_bytes()
+        strace = [
+            "strace",
+            "-o",
+            log,
+            f"-etrace={call}",
+            f"-einject={call}:signal=KILL:when={number}",
+        ]
+        result = probe.run([*strace, *probe.line()], {"ASAN_OPTIONS": "detect_leaks=0"})
+        if "SIGKILL" not in log.read_text():
+            break
+        assert probe.is_contained(result.stdout)
+        kept_old |= pins.read_bytes() == old
+        probe.check_stored_files()
+    assert kept_old
 
 
 @pytest.mark.slow

@@ -4,37 +4,36 @@ import contextlib
 import itertools
 import os
 import random
-import shutil
 import signal
-import struct
 import time
 
 import pytest
 import yaml
+from fault_sweep import Countdown, choose_landlock, link_failing_allocator
 from harness import PATIENCE, descendants, process_name, wait_for
 from live_sandbox import Sandbox, running
 from testnet import proxy_process
 
 pytestmark = pytest.mark.slow
 
+# Most allocations of fs-landlock's helpers read the rules, all in the same way.
+STRIDE = 11
 
-def sweep_allocations(update, verb, library, start):
-    """Sets the library's countdown just before each command, so that the start meets no fault."""
+
+def sweep_allocations(update, verb, countdown, start):
+    """Sets the countdown just before each command, so that the start meets no fault."""
     box, run, outcomes = update.box, None, set()
     opposite = "revoke" if verb == "allow" else "allow"
-    countdown = os.open(box.write(f"{library}.countdown", bytes(8)), os.O_RDWR)
     for number in itertools.count(1):
         run = run or start()
         assert box.host(*update.line(opposite, "--once")).returncode == 0
-        os.pwrite(countdown, struct.pack("l", number), 0)
+        countdown.set(number)
         result = box.host(*update.line(verb, "--once"))
-        was_reached = struct.unpack("l", os.pread(countdown, 8, 0))[0] <= 0
-        os.pwrite(countdown, bytes(8), 0)
+        was_reached = countdown.stop()
         access = update.check_outcome(run, verb, result)
         outcomes.add("ended" if access is None else result.returncode)
         run = None if access is None else run
         if not was_reached:
-            os.close(countdown)
             return outcomes
 
 
@@ -45,18 +44,32 @@ def test_every_allocation_of_the_supervisor_can_fail(box, update, verb):
     def start():
         return Sandbox(box, env={"LD_PRELOAD": library})
 
-    assert sweep_allocations(update, verb, library, start) == {0, 1, "ended"}
+    assert sweep_allocations(update, verb, Countdown(box, library), start) == {0, 1, "ended"}
 
 
 @pytest.mark.parametrize("verb", ["allow", "revoke"])
 def test_every_allocation_of_the_proxy_can_fail(box, update, verb):
-    library = update.tool("fail-allocation.so")
-    copy = shutil.copytree(box.prefix, box.root / "copy", symlinks=True)
-    patch = ["patchelf", "--add-needed", library, copy / "lib/warden/warden-proxy"]
-    box.adopt(copy)
-    assert box.host(*patch).returncode == 0
-    box.exe = copy / "bin/warden"
-    assert sweep_allocations(update, verb, library, lambda: Sandbox(box)) == {0, "ended"}
+    box.exe, countdown = link_failing_allocator(box, "warden-proxy")
+    assert sweep_allocations(update, verb, countdown, lambda: Sandbox(box)) == {0, "ended"}
+
+
+@pytest.mark.parametrize("helper", ["warden-broker", "warden-file-worker"])
+def test_every_allocation_of_a_landlock_helper_can_fail(box, update, helper):
+    """These read new rules after the command has its answer, so the countdown goes on."""
+    choose_landlock(box)
+    box.exe, countdown = link_failing_allocator(box, helper)
+    statuses = []
+    for number in itertools.count(1, STRIDE):
+        run = Sandbox(box)
+        countdown.set(number)
+        update.check_no_excess_access(run, number)
+        was_reached = countdown.stop()
+        status, errors = run.end()
+        assert status in (0, 125), (number, errors)
+        statuses.append(status)
+        if not was_reached:
+            break
+    assert 125 in statuses and statuses[-1] == 0
 
 
 @pytest.mark.parametrize("victim", ["command", "supervisor", "proxy"])

@@ -1,7 +1,11 @@
 /*
  * fail-call N NAME COMMAND...: runs Warden and fails the Nth system call that any of its processes
  * makes from main() on, bubblewrap's included. The confined program, called NAME, is left alone.
- * With FAIL_IN, only the calls of the process of that name count. x86-64.
+ * x86-64.
+ *
+ * FAIL_IN       only the calls of the program of this name count
+ * FAIL_AFTER    calls count only once this file exists
+ * FAIL_REPEATS  how many calls from one place in the code count once the command runs
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -18,22 +22,41 @@
 #include <unistd.h>
 
 enum {
-    MAX_REPEATS = 4,
+    DEFAULT_REPEATS = 4,
+    NAME_LENGTH = 15, /* in /proc/PID/comm */
     MAX_SITES = 4096,
 };
 
 static long countdown;
 static const char *confined_name;
 static const char *only_name;
+static const char *awaited_file;
+static long max_repeats = DEFAULT_REPEATS;
 static bool is_counting;
 static bool has_command_started;
 static pid_t victim;
 static unsigned long long victim_argument;
 
+/*
+ * warden-broker traces its child, and a process has only one tracer. So the broker stays stopped at
+ * its fork while the child confines itself. It goes on when the child waits for it, or has ended.
+ */
+static struct {
+    pid_t pid;
+    bool is_held;
+    bool has_child;
+} broker;
+
+/* Most stops follow one of the same process, and /proc is slow. */
+static pid_t last_named;
+
 static const char *name_of(pid_t pid)
 {
     static char name[32];
     char path[64];
+    if (pid == last_named)
+        return name;
+    last_named = pid;
     snprintf(path, sizeof path, "/proc/%d/comm", pid);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? 0 : read(fd, name, sizeof name);
@@ -65,6 +88,13 @@ static bool is_eventfd_write(const struct user_regs_struct *registers)
     return registers->orig_rax == SYS_write && registers->rdx == sizeof(eventfd_t);
 }
 
+/* Nor the call that lets a tracee go on. */
+static bool is_ptrace_resume(const struct user_regs_struct *registers)
+{
+    return registers->orig_rax == SYS_ptrace &&
+           (registers->rdi == PTRACE_CONT || registers->rdi == PTRACE_LISTEN);
+}
+
 /*
  * While the command runs, the same calls come again and again, for each sample of the limits and
  * each file that it opens. Without this, a slower machine would have more calls to fail.
@@ -79,9 +109,14 @@ static bool is_repeat(const struct user_regs_struct *registers)
         if (site->count == 0)
             *site = (struct site){registers->rip, registers->rsp};
         if (site->code == registers->rip && site->stack == registers->rsp)
-            return ++site->count > MAX_REPEATS;
+            return ++site->count > max_repeats;
     }
     return false;
+}
+
+static bool is_chosen_program(pid_t pid)
+{
+    return !only_name || strncmp(name_of(pid), only_name, NAME_LENGTH) == 0;
 }
 
 static bool is_chosen(pid_t pid, const struct user_regs_struct *registers)
@@ -90,9 +125,50 @@ static bool is_chosen(pid_t pid, const struct user_regs_struct *registers)
     is_counting |= registers->orig_rax == SYS_fcntl && registers->rsi == F_GETFD;
     bool is_entry = registers->rax == (unsigned long long)-ENOSYS;
     if (!is_counting || !is_entry || !can_fail(registers->orig_rax) ||
-        is_eventfd_write(registers) || (only_name && strcmp(name_of(pid), only_name) != 0))
+        is_eventfd_write(registers) || is_ptrace_resume(registers) || !is_chosen_program(pid) ||
+        (awaited_file && access(awaited_file, F_OK) < 0))
         return false;
     return !(has_command_started && is_repeat(registers)) && --countdown == 0;
+}
+
+static void inject(pid_t pid, struct user_regs_struct *registers)
+{
+    if (pid == victim) {
+        registers->rax = (unsigned long long)-ENOMEM;
+        registers->rdi = victim_argument;
+        victim = 0;
+    } else if (is_chosen(pid, registers)) {
+        fprintf(stderr, "injected into call %llu of %s\n", registers->orig_rax, name_of(pid));
+        victim = pid;
+        victim_argument = registers->rdi;
+        /* close(-1) does nothing. For an invalid call number, a seccomp allow list would kill. */
+        registers->orig_rax = SYS_close;
+        registers->rdi = (unsigned long long)-1;
+    } else {
+        return;
+    }
+    ptrace(PTRACE_SETREGS, pid, NULL, registers);
+}
+
+static bool is_child_of_broker(pid_t pid)
+{
+    return broker.pid && !broker.has_child && pid != broker.pid &&
+           strcmp(name_of(pid), "warden-broker") == 0;
+}
+
+static void continue_process(pid_t pid, long signal)
+{
+    bool needs_calls = pid == victim || is_child_of_broker(pid) ||
+                       (countdown > 0 && (!is_counting || is_chosen_program(pid)));
+    ptrace(needs_calls ? PTRACE_SYSCALL : PTRACE_CONT, pid, NULL, signal);
+}
+
+static void give_child_to_broker(pid_t child)
+{
+    ptrace(PTRACE_DETACH, child, NULL, 0L);
+    broker.has_child = has_command_started = true;
+    if (broker.is_held)
+        continue_process(broker.pid, 0);
 }
 
 static void on_call(pid_t pid)
@@ -100,43 +176,48 @@ static void on_call(pid_t pid)
     struct user_regs_struct registers;
     if (ptrace(PTRACE_GETREGS, pid, NULL, &registers) < 0)
         return;
-    if (pid == victim) {
-        registers.rax = (unsigned long long)-ENOMEM;
-        registers.rdi = victim_argument;
-        victim = 0;
-    } else if (is_chosen(pid, &registers)) {
-        fprintf(stderr, "injected into call %llu of %s\n", registers.orig_rax, name_of(pid));
-        victim = pid;
-        victim_argument = registers.rdi;
-        /* close(-1) does nothing. For an invalid call number, a seccomp allow list would kill. */
-        registers.orig_rax = SYS_close;
-        registers.rdi = (unsigned long long)-1;
-    } else {
+    if (registers.orig_rax == SYS_recvmsg && is_child_of_broker(pid)) {
+        give_child_to_broker(pid);
         return;
     }
-    ptrace(PTRACE_SETREGS, pid, NULL, &registers);
+    inject(pid, &registers);
+    continue_process(pid, 0);
 }
 
-static void resume(pid_t pid, int status)
+static void on_exec(pid_t pid)
 {
-    long signal = WSTOPSIG(status);
-    if (status >> 16 == PTRACE_EVENT_EXEC && strcmp(name_of(pid), confined_name) == 0) {
+    last_named = 0;
+    if (strcmp(name_of(pid), confined_name) == 0) {
         has_command_started = true;
         ptrace(PTRACE_DETACH, pid, NULL, 0L);
         return;
     }
+    if (strcmp(name_of(pid), "warden-broker") == 0)
+        broker.pid = pid;
+    continue_process(pid, 0);
+}
+
+static void on_stop(pid_t pid, int status)
+{
+    int event = status >> 16, signal = WSTOPSIG(status);
     if (signal == (SIGTRAP | 0x80))
         on_call(pid);
-    if ((signal & 0x7f) == SIGTRAP || signal == SIGSTOP)
-        signal = 0;
-    ptrace(countdown > 0 || pid == victim ? PTRACE_SYSCALL : PTRACE_CONT, pid, NULL, signal);
+    else if (event == PTRACE_EVENT_EXEC)
+        on_exec(pid);
+    else if (event == PTRACE_EVENT_FORK && pid == broker.pid && !broker.has_child)
+        broker.is_held = true;
+    else if (event == PTRACE_EVENT_EXIT && is_child_of_broker(pid))
+        give_child_to_broker(pid);
+    else
+        continue_process(pid, signal == SIGTRAP || signal == SIGSTOP ? 0 : signal);
 }
 
 /* It returns only when every process has ended, so an orphan shows as a hang. */
 int main(int argc, char **argv)
 {
     const long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-                         PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+                         PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
+                         PTRACE_O_EXITKILL;
     int status = 0;
     int result = 1;
     if (argc < 4)
@@ -144,6 +225,10 @@ int main(int argc, char **argv)
     countdown = strtol(argv[1], NULL, 10);
     confined_name = argv[2];
     only_name = getenv("FAIL_IN");
+    awaited_file = getenv("FAIL_AFTER");
+    const char *repeats = getenv("FAIL_REPEATS");
+    if (repeats)
+        max_repeats = strtol(repeats, NULL, 10);
     pid_t warden = fork();
     if (warden == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0)
         execv(argv[3], argv + 3);
@@ -152,7 +237,7 @@ int main(int argc, char **argv)
         return 2;
     for (pid_t pid = warden; pid > 0; pid = waitpid(-1, &status, __WALL))
         if (WIFSTOPPED(status))
-            resume(pid, status);
+            on_stop(pid, status);
         else if (pid == warden)
             result = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     return result;
