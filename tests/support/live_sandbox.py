@@ -1,5 +1,6 @@
 """A sandbox that stays running, with a shell in it that tests ask one thing after another."""
 
+import itertools
 import json
 import shutil
 import socketserver
@@ -114,6 +115,22 @@ class UpdateProbe:
             is_granted = (verb == "allow") == (result.returncode == 0)
             is_granted |= "did not confirm" in result.stderr or "being stopped" in result.stderr
             assert is_granted or not any(access), (label, verb, result.stdout, result.stderr)
+
+    def sweep_calls(self, program, counts_the_start=False):
+        """Fails each call of that program in turn, or of all for None. Returns how many."""
+        box, tracer = self.box, self.tool("fail-call")
+        errors, started = box.write("~/errors"), box.path("~/started")
+        env = {"FAIL_IN": program, "FAIL_AFTER": None if counts_the_start else started}
+        for number in itertools.count(1):
+            started.unlink(missing_ok=True)
+            with errors.open("w") as stderr:
+                run = Sandbox(box, before=[tracer, str(number), SHELL[0]], stderr=stderr, env=env)
+            started.touch()
+            self.check_no_excess_access(run, number)
+            is_past_the_end = "injected" not in errors.read_text()
+            assert run.end()[0] in (0, 125), (number, errors.read_text())
+            if is_past_the_end:
+                return number - 1
 
     def check_outcome(self, run, verb, result):
         """Success means in force. Otherwise nothing has changed, or the run has been stopped."""

@@ -111,9 +111,9 @@ def test_a_crash_of_the_supervisor_before_the_command_starts(core_box):
         return [pid for pid in processes_below(process) if process_name(pid) == "sleep"]
 
     (sleeper,) = wait_for(source, "the source")
-    os.kill(processes_below(process)[0], signal.SIGTRAP)
+    os.kill(processes_below(process)[0], signal.SIGXCPU)
     process.wait(PATIENCE)
     if process_name(sleeper) == "sleep":
         os.kill(sleeper, signal.SIGKILL)
-    assert process.returncode in (125, 128 + signal.SIGTRAP)
+    assert process.returncode == 128 + signal.SIGXCPU
     assert files_with_secret(core_box) == []
