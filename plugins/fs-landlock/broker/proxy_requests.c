@@ -35,7 +35,11 @@ bool proxy_request(const struct broker *broker, uint16_t type, const union socke
         message.msg_control = &control;
         message.msg_controllen = sizeof control;
     }
-    return broker->setup->has_proxy &&
-           TEMP_FAILURE_RETRY(sendmsg(BROKER_CONNECTIONS, &message, MSG_NOSIGNAL)) > 0 &&
-           TEMP_FAILURE_RETRY(recv(BROKER_CONNECTIONS, &answer, 1, 0)) == 1 && answer;
+    if (!broker->setup->has_proxy ||
+        TEMP_FAILURE_RETRY(sendmsg(BROKER_CONNECTIONS, &message, MSG_NOSIGNAL)) < 0)
+        return false;
+    /* An answer that stayed unread would pass for the next request's. */
+    if (TEMP_FAILURE_RETRY(recv(BROKER_CONNECTIONS, &answer, 1, 0)) < 0 && errno != ECONNRESET)
+        broker_fail("hear from the proxy");
+    return answer;
 }

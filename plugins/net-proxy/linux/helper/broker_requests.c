@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "lib/helper/helper_main.h"
 #include "lib/plugin/socket_broker.h"
 #include "plugins/net-proxy/linux/shared/listeners.h"
 #include "plugins/net-proxy/relay/connection.h"
@@ -69,6 +70,8 @@ bool broker_request_take(struct proxy *proxy, const struct dns_server *dns, int 
     if (length <= 0)
         return false;
     char yes = (char)(length == sizeof request && answer(proxy, dns, &request, &client));
-    (void)send(fd, &yes, 1, MSG_NOSIGNAL);
+    /* The broker waits for this, and the whole sandbox waits for the broker. */
+    if (send(fd, &yes, 1, MSG_NOSIGNAL) < 0 && errno != EPIPE && errno != ECONNRESET)
+        helper_fail("cannot answer the broker: %s", strerror(errno));
     return true;
 }
