@@ -47,10 +47,10 @@ def start(box, *command):
 
 
 def processes_below(process):
-    """With the supervisor first."""
+    """The supervisor, and then the others by name."""
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
     first = int(wait_for(children.read_text, "the process"))
-    return [first, *descendants(first)]
+    return [first, *sorted(descendants(first), key=lambda pid: process_name(pid) or "")]
 
 
 def crash(process, pid, name):
@@ -96,8 +96,11 @@ def test_a_crash_of_each_process_below_it(core_box):
     assert "warden-tls" in names
     for position in range(1, len(names)):
         process, pids = start_run(core_box)
-        assert SECRET not in crash(process, pids[position], "SEGV")
-        assert names[position] != "warden-tls" or process.returncode == 125
+        assert list(map(process_name, pids)) == names
+        os.kill(pids[position], signal.SIGSEGV)
+        if names[position] == "warden-tls":
+            assert process.wait(PATIENCE) == 125
+        assert SECRET not in "".join(process.communicate("", timeout=PATIENCE))
         assert files_with_secret(core_box) == [], names[position]
 
 

@@ -68,7 +68,7 @@ def test_each_step_of_writing_can_fail(box, command, fault, call):
 def test_a_kill_at_each_step_of_storing_pins_keeps_the_approvals(box, call):
     """Each run of the probe lists a new text, and so stores it beside the approved one."""
     probe = McpProbe(box)
-    (pins,) = (path for path in box.state.glob("pins/*/*") if path.stat().st_size)
+    (pins,) = box.state.glob("pins/*/*.pins")
     kept_old = False
     for number in itertools.count(1):
         log, old = box.path("~/strace.log"), pins.read_bytes()
