@@ -17,6 +17,7 @@ struct instance {
     const struct warden_host *host;
     struct path_plan plan;
     struct bwrap_launch launch;
+    struct async_task mounts_task;
     struct masking *masking;
     struct live_grants live_grants;
     struct file_audit *file_audit;
@@ -46,6 +47,7 @@ static int open_instance(const struct warden_host *host, void **state)
 static void detach(void *state)
 {
     struct instance *self = state;
+    (void)async_task_wait(&self->mounts_task, NULL);
     launch_kill(&self->launch);
     file_audit_free(self->file_audit);
     /* A cgroup must be empty to be removed. Otherwise init exits while the last record is made. */
@@ -119,17 +121,6 @@ static int prepare(void *state)
     return plan_prepare(&self->plan);
 }
 
-static int spawn(void *state)
-{
-    struct instance *self = state;
-    self->namespaces = (struct warden_namespaces){
-        .item = {sizeof self->namespaces, WARDEN_ITEM_OFFER, WARDEN_ITEM_NAMESPACES},
-        .user = self->launch.network.user_ns,
-        .network = self->launch.network.network_ns,
-    };
-    return self->host->add(self->host, &self->namespaces.item);
-}
-
 static int make_mounts(void *state, struct error *error)
 {
     struct instance *self = state;
@@ -137,13 +128,27 @@ static int make_mounts(void *state, struct error *error)
                              file_audit_wants_fuse(self->file_audit), error);
 }
 
-/* Both only read the plan. */
-static int make_mounts_and_search(struct instance *self)
+/* It runs beside the other plugins' `attach` and the search for secrets. The plan is only read. */
+static void start_making_mounts(struct instance *self)
 {
-    struct async_task task = {make_mounts, self};
-    async_task_start(&task);
-    int result = masking_search(self->masking);
-    return async_task_wait(&task, &self->error) < 0 ? report(self) : result;
+    if (self->mounts_task.run)
+        return;
+    self->mounts_task = (struct async_task){make_mounts, self};
+    async_task_start(&self->mounts_task);
+}
+
+static int spawn(void *state)
+{
+    struct instance *self = state;
+    /* Such a file has no contents until its plugin has attached. */
+    if (!self->host->take(self->host, WARDEN_ITEM_LATE_FILE, 0))
+        start_making_mounts(self);
+    self->namespaces = (struct warden_namespaces){
+        .item = {sizeof self->namespaces, WARDEN_ITEM_OFFER, WARDEN_ITEM_NAMESPACES},
+        .user = self->launch.network.user_ns,
+        .network = self->launch.network.network_ns,
+    };
+    return self->host->add(self->host, &self->namespaces.item);
 }
 
 /* The other plugins have attached, so no variable is to come. */
@@ -153,8 +158,11 @@ static int attach(void *state)
     struct bwrap_launch *launch = &self->launch;
     struct limits_settings settings = limits_settings(self->limits);
     cleanup_list struct list environment = {0};
-    if (plugin_take_environment(self->host, &environment) < 0 || make_mounts_and_search(self) < 0)
+    start_making_mounts(self);
+    if (plugin_take_environment(self->host, &environment) < 0 || masking_search(self->masking) < 0)
         return WARDEN_ERROR;
+    if (async_task_wait(&self->mounts_task, &self->error) < 0)
+        return report(self);
     struct home_folders home = {self->plan.home, self->plan.home_store, private_mount,
                                 &launch->sandbox};
     struct trace_settings trace = file_audit_configure(self->file_audit, launch->fuse_root, home);
