@@ -4,6 +4,7 @@
  * Usage: http_client HOST PATH BODY-SIZE COUNT [--proxy]
  */
 #include <err.h>
+#include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,11 +66,23 @@ static void read_response(int fd, size_t body_size)
         errx(1, "the answer has only %zu bytes", total);
 }
 
+/* sandbox-runtime starts its command before its proxy listens. */
+static int connect_to(const struct addrinfo *address)
+{
+    for (int tries = 1;; tries++) {
+        int fd = socket(AF_INET, SOCK_STREAM, 0);
+        if (fd >= 0 && connect(fd, address->ai_addr, address->ai_addrlen) == 0)
+            return fd;
+        if (errno != ECONNREFUSED || tries == 1000)
+            err(1, "cannot connect");
+        close(fd);
+        usleep(1000);
+    }
+}
+
 static void fetch(const struct addrinfo *address, const char *request, size_t body_size)
 {
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-    if (fd < 0 || connect(fd, address->ai_addr, address->ai_addrlen) < 0)
-        err(1, "cannot connect");
+    int fd = connect_to(address);
     if (write(fd, request, strlen(request)) != (ssize_t)strlen(request))
         err(1, "cannot write");
     read_response(fd, body_size);
