@@ -259,3 +259,11 @@ print(len(open(f"/proc/self/task/{os.getpid()}/children").read().split()))"""
     assert box.host(PYTHON, "-c", adopt, *box.run_line(policy, "sh", "-c", script)).stdout == "0\n"
     for _ in range(10):
         assert box.host(PYTHON, "-c", adopt, *box.run_line(policy, "not-found")).stdout == "0\n"
+
+
+@pytest.mark.parametrize("count", [1, None], ids=["one", "all"])
+def test_the_command_has_the_callers_cpu_affinity(box, count):
+    cpus = sorted(os.sched_getaffinity(0))[:count]
+    show = "import os; print(sorted(os.sched_getaffinity(0)))"
+    line = box.run_line({}, PYTHON, "-c", show)
+    assert box.host("taskset", "-c", ",".join(map(str, cpus)), *line).stdout == f"{cpus}\n"
