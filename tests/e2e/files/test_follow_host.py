@@ -208,12 +208,12 @@ def test_a_new_grant_around_the_working_directory_leaves_it_in_place(box):
     box.write("top/beside", "text")
     box.write("top/.env", "secret")
     box.link("current", box.mkdir("other"))
-    run = Running(box, ["current"], ["top/work"], cwd=box.mkdir("top/work"))
+    run = Running(box, ["current"], ["top/inner"], cwd=box.mkdir("top/inner"))
     box.link("next", "top").rename(box.path("current"))
     run.until("read('../beside')", "text")
     assert (run("write('new')"), run("write('../new')")) == ("written", "OSError")
     assert run("read('../.env')") != "secret"
-    box.write("top/work/.env", "secret")
+    box.write("top/inner/.env", "secret")
     wait_for(lambda: run("read('.env')") != "secret")
     run.end()
 
