@@ -1,11 +1,11 @@
 /* The process and its surroundings. */
 #include "lib/os/os.h"
 
-#include <pwd.h>
 #include <sys/random.h>
 #include <time.h>
 
 #include "lib/os/path.h"
+#include "lib/os/posix/accounts.h"
 
 const char os_name[] = "linux";
 const char os_separators[] = "/";
@@ -78,9 +78,7 @@ char *os_home(void)
     const char *home = os_getenv("HOME");
     if (home && path_is_absolute(home))
         return path_clean("/", home);
-    char texts[4096];
-    struct passwd entry, *user = NULL;
-    (void)getpwuid_r(getuid(), &entry, texts, sizeof texts, &user);
+    cleanup_free struct passwd *user = accounts_find_user(getuid());
     if (user && path_is_absolute(user->pw_dir))
         return path_clean("/", user->pw_dir);
     errno = ENOENT;

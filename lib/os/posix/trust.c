@@ -1,23 +1,19 @@
 /* Whether another user could have put, or could still put, code at a path. */
 #include "lib/os/os.h"
 
-#include <grp.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "lib/base/text.h"
 #include "lib/os/path.h"
+#include "lib/os/posix/accounts.h"
 
 /* The user's own group, by the convention of one group for each user with the same name. */
 static bool is_private_group(gid_t gid)
 {
-    char texts[2][4096];
-    struct passwd user_entry, *user = NULL;
-    struct group group_entry, *group = NULL;
-    if (getpwuid_r(geteuid(), &user_entry, texts[0], sizeof texts[0], &user) != 0 ||
-        getgrgid_r(gid, &group_entry, texts[1], sizeof texts[1], &group) != 0 || !user || !group ||
-        user->pw_gid != gid || !text_equal(group->gr_name, user->pw_name))
+    cleanup_free struct passwd *user = accounts_find_user(geteuid());
+    cleanup_free struct group *group = accounts_find_group(gid);
+    if (!user || !group || user->pw_gid != gid || !text_equal(group->gr_name, user->pw_name))
         return false;
     for (char **member = group->gr_mem; *member; member++)
         if (!text_equal(*member, user->pw_name))
