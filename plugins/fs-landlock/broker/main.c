@@ -224,7 +224,7 @@ int main(void)
     drop_privileges();
     command_receive(&command, &broker);
     landlock_confine_broker(&broker, command.descriptors.fds);
-    leftovers_remove_killed_runs();
+    leftovers_remove_killed_runs("/tmp");
     expect(MESSAGE_CONFINE);
     command_confine(&command, &broker);
     finish_setup();

@@ -97,5 +97,5 @@ void own_files_remove(struct broker *broker)
             leftovers_remove(path);
     }
     if (broker->run_directory)
-        leftovers_remove(broker->run_directory);
+        leftovers_remove_own_run(broker->run_directory);
 }
