@@ -82,6 +82,15 @@ def test_what_belongs_to_a_drive_that_is_not_mounted_stays(box):
     assert "Removed 2 of 2" in prune(box) and kept(box) == []
 
 
+def test_an_empty_mount_point_inside_a_mounted_drive_counts_too(box):
+    for name in ("inner", "deleted"):
+        box.write(box.state / f"servers/{name}/origin.v1", f"/mnt/drive/{name}/a/policy.yaml\n")
+    mounts = ["--dev-bind", "/", "/", "--tmpfs", "/mnt", "--tmpfs", "/mnt/drive"]
+    result = box.host("bwrap", *mounts, "--dir", "/mnt/drive/inner", box.exe, "prune", "--yes")
+    assert result.returncode == 0 and "may not be mounted: 1" in result.stdout, result
+    assert [path.name for path in box.state.glob("servers/*")] == ["inner"]
+
+
 def test_the_folders_of_a_copy_of_a_draft_stay(box):
     clients.write(box, "cursor", {"a": keeper("a")})
     wrap(box)
