@@ -70,11 +70,12 @@ static int run_query(const struct arguments *arguments, const struct log_query *
         return error_set(error, "there is no audit log at %s", query->path);
     if (log.files.count == 0)
         print_stderr("nothing has been logged yet: `warden run` writes to %s", query->path);
-    if (!verify && !argument(arguments, "summary"))
+    if (argument(arguments, "summary"))
+        return logs_summarise(&log, query, error);
+    if (!verify)
         return logs_list(&log, query, error);
     cleanup_buffer struct buffer out = {0};
-    int result = verify ? logs_verify(&log, &query->style, &out, error)
-                        : logs_summarise(&log, query, &out, error);
+    int result = logs_verify(&log, &query->style, &out, error);
     return result < 0 ? -1 : print_buffer(&out) | result;
 }
 

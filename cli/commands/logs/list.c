@@ -6,7 +6,6 @@
 #include "core/base/report.h"
 
 enum {
-    OUTPUT_STEP = 64 * 1024,
     MEASURED_LINES = 200,
     FOLLOW_MILLISECONDS = 200
 };

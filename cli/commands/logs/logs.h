@@ -5,6 +5,10 @@
 #include "cli/audit_log/log_files.h"
 #include "cli/commands/logs/show.h"
 
+enum {
+    OUTPUT_STEP = 64 * 1024 /* output is printed once there is this much */
+};
+
 struct log_query {
     const char *path;
     struct log_filter filter;
@@ -17,9 +21,11 @@ struct log_query {
 
 /* Prints the records. To follow, it renews `log` as the files change. Returns the exit status. */
 int logs_list(struct log_files *log, const struct log_query *query, struct error *error) MUST_CHECK;
-/* Appends the denials of each server's last run, or of each run that the filter picks by id or
- * time. */
-int logs_summarise(const struct log_files *log, const struct log_query *query, struct buffer *out,
+/*
+ * Prints the denials of each server's last run, or of each run that the filter picks by id or time.
+ * Returns the exit status.
+ */
+int logs_summarise(const struct log_files *log, const struct log_query *query,
                    struct error *error) MUST_CHECK;
 /* Appends what a check of the chain finds. Returns 0 if the chain holds, and 1 if not. */
 int logs_verify(const struct log_files *log, const struct log_style *style, struct buffer *out,

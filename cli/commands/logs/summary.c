@@ -121,15 +121,24 @@ static void add_heading(struct buffer *out, const struct log_style *style,
     buffer_char(out, '\n');
 }
 
-static void add_run(struct buffer *out, const struct log_style *style,
-                    const struct run_summary *run)
+/* Returns the exit status, as do the functions that call it. */
+static int print_if_full(struct buffer *out)
+{
+    return out->length >= OUTPUT_STEP ? print_buffer(out) : 0;
+}
+
+static int print_run(struct buffer *out, const struct log_style *style,
+                     const struct run_summary *run)
 {
     add_heading(out, style, run);
     for (size_t i = 0; i < hashmap_count(&run->groups); i++) {
         const struct denial_group *group = hashmap_value(&run->groups, i);
         if (!group->is_granted)
             add_group(out, style, run, group);
+        if (print_if_full(out) != 0)
+            return 1;
     }
+    return print_if_full(out);
 }
 
 /* Appends the member and a comma, unless the text is absent or empty. */
@@ -168,7 +177,7 @@ static void add_group_as_json(struct buffer *out, const struct run_summary *run,
     buffer_char(out, '}');
 }
 
-static void add_run_as_json(struct buffer *out, const struct run_summary *run)
+static int print_run_as_json(struct buffer *out, const struct run_summary *run)
 {
     buffer_text(out, "{\"v\":1,");
     add_member(out, "timestamp", run->timestamp);
@@ -182,8 +191,11 @@ static void add_run_as_json(struct buffer *out, const struct run_summary *run)
             continue;
         buffer_text(out, shown++ ? "," : "");
         add_group_as_json(out, run, group);
+        if (print_if_full(out) != 0)
+            return 1;
     }
     buffer_text(out, "]}\n");
+    return print_if_full(out);
 }
 
 struct shown_run {
@@ -220,8 +232,20 @@ static int choose_runs(const struct summary *summary, struct list *chosen)
     return 0;
 }
 
-int logs_summarise(const struct log_files *log, const struct log_query *query, struct buffer *out,
-                   struct error *error)
+static int print_runs(const struct list *chosen, const struct log_style *style)
+{
+    cleanup_buffer struct buffer out = {0};
+    for (size_t i = 0; i < chosen->count; i++) {
+        const struct shown_run *shown = chosen->items[i], *previous = chosen->items[i - (i > 0)];
+        if (!style->json && i > 0 && (shown->has_denials || previous->has_denials))
+            buffer_char(&out, '\n');
+        if (style->json ? print_run_as_json(&out, shown->run) : print_run(&out, style, shown->run))
+            return 1;
+    }
+    return print_buffer(&out);
+}
+
+int logs_summarise(const struct log_files *log, const struct log_query *query, struct error *error)
 {
     cleanup_summary struct summary summary = {.filter = query->filter};
     cleanup_list struct list chosen = {0};
@@ -229,21 +253,13 @@ int logs_summarise(const struct log_files *log, const struct log_query *query, s
         return -1;
     if (choose_runs(&summary, &chosen) < 0)
         return error_memory(error);
-    for (size_t i = 0; i < chosen.count; i++) {
-        const struct shown_run *shown = chosen.items[i], *previous = chosen.items[i - (i > 0)];
-        if (query->style.json) {
-            add_run_as_json(out, shown->run);
-            continue;
-        }
-        buffer_text(out, i > 0 && (shown->has_denials || previous->has_denials) ? "\n" : "");
-        add_run(out, &query->style, shown->run);
-    }
     log_warn_of_newer(summary.newer);
-    if (summary.newer > 0)
-        return 0; /* they may be denials, or of the run that was asked for */
-    if (out->length == 0 && (query->filter.run || query->filter.server) && !query->filter.has_since)
+    /* The newer records may be denials, or of the run that was asked for. */
+    if (chosen.count > 0 || summary.newer > 0)
+        return print_runs(&chosen, &query->style);
+    if ((query->filter.run || query->filter.server) && !query->filter.has_since)
         return error_set(error, "no run in %s matches", query->path);
-    if (out->length == 0 && !query->style.json)
-        buffer_text(out, "no denials\n");
-    return 0;
+    cleanup_buffer struct buffer out = {0};
+    buffer_text(&out, query->style.json ? "" : "no denials\n");
+    return print_buffer(&out);
 }

@@ -73,17 +73,32 @@ def test_a_name_with_escapes_has_one_last_run(box):
         assert [denied(run) for run in summary(box, *flags)] == [["/new"]]
 
 
-def test_many_runs_with_the_same_denial_take_no_more_memory(box):
-    def cap():
-        if not (SANITIZED or COUNTED):
-            resource.setrlimit(resource.RLIMIT_DATA, (6 << 20, 6 << 20))
+def cap_memory():
+    if not (SANITIZED or COUNTED):
+        resource.setrlimit(resource.RLIMIT_DATA, (6 << 20, 6 << 20))
 
+
+def test_many_runs_with_the_same_denial_take_no_more_memory(box):
     run = b"".join(seal(run_records("s", "RUN", "/same")))
     box.write(box.log, b"".join(run.replace(b"RUN", b"%d" % n) for n in range(20_000)), 0o600)
     for flags, count in (([], 1), (["--since", "2026-01-01"], 20_000)):
-        result = box.warden("logs", "--summary", "--json", *flags, preexec_fn=cap)
+        result = box.warden("logs", "--summary", "--json", *flags, preexec_fn=cap_memory)
         assert result.returncode == 0, result.stderr
         assert [denial["count"] for denial in json.loads(result.stdout)["denials"]] == [count]
+
+
+def test_the_output_is_not_held_in_memory(box):
+    """Each fix repeats the policy's long name, so the output is twice the limit."""
+    names = [f"/data/{number}" for number in range(4000)]
+    start, *rest = run_records("s", "r", *names)
+    box.write(box.log, b"".join(seal([{**start, "policy": "/long" * 640}, *rest])), 0o600)
+    text = box.warden("logs", "--summary", preexec_fn=cap_memory)
+    assert text.returncode == 0 and text.stdout.count("/long" * 640) == len(names), text.stderr
+    lines = box.warden("logs", "--summary", "--json", preexec_fn=cap_memory)
+    assert lines.returncode == 0 and denied(json.loads(lines.stdout)) == names
+    with open("/dev/full", "w") as full:
+        failed = box.warden("logs", "--summary", stdout=full)
+    assert failed.returncode == 1 and failed.stderr.count("cannot write the output") == 1
 
 
 def test_what_has_been_granted_since_is_left_out(box):
