@@ -131,6 +131,7 @@ static _Noreturn void exec_command(const struct command *command)
     lower_limit(RLIMIT_DATA, command->setup->data_bytes, 1);
     lower_limit(RLIMIT_NPROC, command->setup->processes, 1);
     lower_limit(RLIMIT_NOFILE, command->setup->open_files, 0);
+    must(setrlimit(RLIMIT_CORE, &command->setup->core_limit), "set a limit");
     must(sigprocmask(SIG_SETMASK, &command->setup->blocked, NULL), "unblock signals");
     for (int fd = SETUP_STDIN; fd <= SETUP_STDERR; fd++)
         must(dup2(command->descriptors.fds[fd], fd), "pass on the standard streams");

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #define PROTOCOL_VERSION 2
@@ -74,6 +75,7 @@ struct setup {
     uint64_t data_bytes; /* limits; zero leaves one alone */
     uint64_t processes;
     uint64_t open_files;
+    struct rlimit core_limit; /* the caller's */
     sigset_t blocked;
     uint32_t filter_bytes;
     uint32_t audit_filter_bytes;

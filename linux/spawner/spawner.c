@@ -59,6 +59,11 @@ int spawner_check_streams(struct error *error)
     return 0;
 }
 
+int spawner_save_core_limit(struct rlimit *limit, struct error *error)
+{
+    return getrlimit(RLIMIT_CORE, limit) < 0 ? error_errno(error, "cannot read RLIMIT_CORE") : 0;
+}
+
 struct message spawner_setup_message(const struct warden_host *host, int file)
 {
     struct message message = {MESSAGE_SETUP,

@@ -15,6 +15,8 @@ uint32_t spawner_add_strings(struct buffer *file, const char *const *strings,
                              const struct warden_host *host);
 /* Through a directory's descriptor, the whole of the host's tree could be reached. */
 int spawner_check_streams(struct error *error) MUST_CHECK;
+/* For the command. Call it in `open`: a plugin that holds a credential lowers it in `plan`. */
+int spawner_save_core_limit(struct rlimit *limit, struct error *error) MUST_CHECK;
 /* MESSAGE_SETUP, with the command's streams and `file`. They stay the caller's. */
 struct message spawner_setup_message(const struct warden_host *host, int file);
 /* For MESSAGE_EXEC_FAILED. */

@@ -45,7 +45,8 @@ static int open_instance(const struct warden_host *host, void **state)
         return host->error(host, NULL, "out of memory");
     self->host = self->plan.host = host;
     self->run_lock = -1;
-    if (broker_open(&self->broker, host, &self->error) < 0)
+    if (broker_open(&self->broker, host, &self->error) < 0 ||
+        spawner_save_core_limit(&self->setup.core_limit, &self->error) < 0)
         return report(self);
     broker_reports_init(&self->broker.reports, host, &self->plan.mount_table, &self->rules);
     self->sockets = (struct socket_broker){

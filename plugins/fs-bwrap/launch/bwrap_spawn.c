@@ -14,6 +14,7 @@
 #include "lib/os/path.h"
 #include "lib/os/posix/namespace_task.h"
 #include "linux/path_plan/symlink_resolve.h"
+#include "linux/spawner/spawner.h"
 #include "plugins/fs-bwrap/launch/diagnose.h"
 #include "plugins/fs-bwrap/launch/launch.h"
 #include "plugins/fs-bwrap/launch/nested_sandbox.h"
@@ -125,6 +126,8 @@ int launch_open(struct bwrap_launch *launch, const struct warden_host *host, str
     };
     launch->network.max_user_namespaces = nested_sandbox_max_user_namespaces(host);
     raise_descriptor_limit(launch);
+    if (spawner_save_core_limit(&launch->core_limit, error) < 0)
+        return -1;
     if ((launch->bwrap = bwrap_find(error)))
         return 0;
     diagnose_offer_landlock(error);

@@ -31,7 +31,8 @@ int launch_send_command(struct bwrap_launch *launch, const struct list *environm
                         struct error *error)
 {
     const struct warden_run *run = launch->host->run;
-    struct setup setup = {limits.data_bytes, limits.processes, launch->open_files};
+    struct setup setup = {limits.data_bytes, limits.processes, launch->open_files,
+                          launch->core_limit};
     cleanup_buffer struct buffer file = {0};
     pthread_sigmask(SIG_SETMASK, NULL, &setup.blocked);
     buffer_add(&file, &setup, sizeof setup);

@@ -2,6 +2,8 @@
 #ifndef FS_BWRAP_LAUNCH_LAUNCH_H
 #define FS_BWRAP_LAUNCH_LAUNCH_H
 
+#include <sys/resource.h>
+
 #include "lib/base/buffer.h"
 #include "lib/os/posix/async_task.h"
 #include "linux/file_audit/file_audit.h"
@@ -14,8 +16,9 @@ struct bwrap_launch {
     const struct warden_host *host;
     char *bwrap; /* its path; NULL in a dry run that did not find it */
     const char *program;
-    uint64_t open_files;     /* the caller's limit, which the command gets back */
-    struct async_task spawn; /* its error is reported in `prepare`, after those in the policy */
+    uint64_t open_files;      /* the caller's limit, which the command gets back */
+    struct rlimit core_limit; /* likewise */
+    struct async_task spawn;  /* its error is reported in `prepare`, after those in the policy */
     int init_program;
     pid_t bwrap_pid; /* 0 once it has been reaped */
     int bwrap_pidfd;

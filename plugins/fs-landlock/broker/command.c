@@ -107,6 +107,7 @@ static _Noreturn void run_child(const struct command *command, const struct brok
     must(chdir(command->directory), "enter the working directory");
     must(setpgid(0, 0), "make a process group");
     limit_data(broker->setup->data_bytes);
+    must(setrlimit(RLIMIT_CORE, &broker->setup->core_limit), "set a limit");
     confine_self(broker, parent);
     receive(parent, MESSAGE_START);
     must(sigprocmask(SIG_SETMASK, &broker->setup->blocked, NULL), "unblock signals");

@@ -32,7 +32,8 @@ enum {
  * directory, the program, the run's directory, the arguments and the environment.
  */
 struct broker_setup {
-    uint64_t data_bytes; /* RLIMIT_DATA; zero leaves it alone */
+    uint64_t data_bytes;      /* RLIMIT_DATA; zero leaves it alone */
+    struct rlimit core_limit; /* the caller's */
     sigset_t blocked;
     uint32_t landlock_abi;
     uint32_t argument_count;

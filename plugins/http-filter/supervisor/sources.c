@@ -219,6 +219,9 @@ static int plan_source(struct http_filter *filter, struct source *source)
 
 int sources_plan(struct http_filter *filter)
 {
+    /* The supervisor becomes undumpable only after `spawn`, and a command may take minutes. */
+    if (filter->sources.count && forbid_core_files() < 0)
+        return plugin_error(filter->host, NULL, "cannot turn off core files: %s", strerror(errno));
     int result = WARDEN_OK;
     for (size_t i = 0; i < filter->sources.count; i++) {
         struct source *source = filter->sources.items[i];
@@ -231,9 +234,6 @@ int sources_plan(struct http_filter *filter)
 
 int sources_prepare(struct http_filter *filter)
 {
-    /* The supervisor becomes undumpable only after `spawn`, and a command may take minutes. */
-    if (filter->sources.count && forbid_core_files() < 0)
-        return plugin_error(filter->host, NULL, "cannot turn off core files: %s", strerror(errno));
     for (size_t i = 0; i < filter->sources.count; i++) {
         const struct source *source = filter->sources.items[i];
         if ((!source->credential->value && use_source(filter, source) < 0) ||

@@ -275,7 +275,7 @@ def test_an_included_file_has_its_own_directory_and_cannot_add_a_host(box, api):
 
 
 def has_no_core_file(pid):
-    return re.search(r"core file size +0 +0 ", Path(f"/proc/{pid}/limits").read_text())
+    return re.search(r"core file size +[01] ", Path(f"/proc/{pid}/limits").read_text())
 
 
 def helper_of(run):
@@ -311,6 +311,17 @@ def test_the_supervisor_leaves_no_core_file_while_it_waits_for_a_command(box, ap
     run.terminate()
     run.wait()
     wait_for(lambda: not process_name(command), "the command to end with Warden")
+
+
+@pytest.mark.parametrize("limits", [{}, {"processes": 50}], ids=["early", "late"])
+@pytest.mark.parametrize("core", ["4096 8192", "0 8192", "0 0"])
+def test_the_command_keeps_the_callers_core_limit(box, api, limits, core):
+    """With `limits`, bubblewrap starts after the supervisor has lowered its own."""
+    script = "awk '/core file/ {print $5, $6}' /proc/self/limits; read line"
+    line = box.run_line(policy(api, limits=limits), "sh", "-c", script)
+    run = box.start("prlimit", "--core=" + core.replace(" ", ":"), *line, env={"TOKEN": REAL})
+    assert run.stdout.readline() == core + "\n"
+    assert has_no_core_file(run.pid)
 
 
 def test_without_the_plugin_the_run_is_refused(box, api):

@@ -131,7 +131,15 @@ int command_run(const struct http_filter *filter, const struct source *source,
     return status ? error_set(error, "it exited with %d", WEXITSTATUS(status)) : 0;
 }
 
+/*
+ * The hard limit stays, so that the spawner can give the command the caller's limit. No core file
+ * fits in one byte, and 1 is the only limit that the kernel heeds if core_pattern is a pipe.
+ */
 int forbid_core_files(void)
 {
-    return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_CORE, &limit) < 0)
+        return -1;
+    limit.rlim_cur = limit.rlim_max > 0;
+    return setrlimit(RLIMIT_CORE, &limit);
 }
