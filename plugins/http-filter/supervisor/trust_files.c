@@ -7,6 +7,9 @@
 #include "plugins/http-filter/supervisor/platform.h"
 
 #define LARGEST_BUNDLE (16u << 20)
+/* Of all the folders in SSL_CERT_DIR. A system's own has about 300 entries, and under 1 MiB. */
+#define MOST_DIRECTORY_ENTRIES 10000
+#define MOST_DIRECTORY_MIB 128u
 /* The files take in those that the policy names, so they outrank env.set. */
 #define RANK_TRUST (WARDEN_RANK_POLICY + 1)
 #define JAVA_OPTIONS "JAVA_TOOL_OPTIONS"
@@ -26,8 +29,16 @@ static const struct {
     {"HTTPLIB2_CA_CERTS", TRUST_BUNDLE}, {"NIX_SSL_CERT_FILE", TRUST_BUNDLE},
 };
 
-/* Takes an allocated path. What is no regular file is skipped, as the clients skip it. */
-static int add_path(struct list *paths, char *allocated)
+struct directory_totals {
+    size_t entries;
+    uint64_t bytes;
+};
+
+/*
+ * Takes an allocated path. What is no regular file is skipped, as the clients skip it. Returns how
+ * many more bytes there are to read, or -1.
+ */
+static int64_t add_path(struct list *paths, char *allocated)
 {
     cleanup_free char *path = allocated;
     struct os_status status;
@@ -36,7 +47,11 @@ static int add_path(struct list *paths, char *allocated)
     if (os_stat(path, &status) < 0 || status.kind != OS_FILE)
         return 0;
     cleanup_free char *real = os_real_path(path);
-    return real && list_has_text(paths, real) ? 0 : list_give(paths, steal(&real));
+    if (real && list_has_text(paths, real))
+        return 0;
+    if (list_give(paths, steal(&real)) < 0)
+        return -1;
+    return status.size < LARGEST_BUNDLE ? (int64_t)status.size : LARGEST_BUNDLE;
 }
 
 /* The sandbox must not add a root for the next run, which would let it choose who gets the value.
@@ -59,26 +74,43 @@ static int add_file(struct http_filter *filter, const char *value, enum trust_fi
     return text_among(path, system_bundles) ? 0 : protect(filter, path);
 }
 
+static int add_directory(struct http_filter *filter, const char *directory,
+                         struct directory_totals *totals, struct error *error)
+{
+    cleanup_list struct list names = {0};
+    if (protect(filter, directory) < 0 ||
+        (os_list_directory(directory, &names) < 0 && errno == ENOMEM))
+        return error_memory(error);
+    if ((totals->entries += names.count) > MOST_DIRECTORY_ENTRIES)
+        return error_set(error, "%s: the folders in SSL_CERT_DIR have over %d entries", directory,
+                         MOST_DIRECTORY_ENTRIES);
+    for (const char *const *name = list_strings(&names); *name; name++) {
+        int64_t bytes = add_path(&filter->trust.paths[TRUST_BUNDLE], path_join(directory, *name));
+        if (bytes < 0)
+            return error_memory(error);
+        if ((totals->bytes += (uint64_t)bytes) > MOST_DIRECTORY_MIB << 20)
+            return error_set(error, "%s: the folders in SSL_CERT_DIR have over %u MiB of files",
+                             directory, MOST_DIRECTORY_MIB);
+    }
+    return 0;
+}
+
 /* SSL_CERT_DIR is written like PATH. The system's own directory repeats its bundle. */
-static int add_directories(struct http_filter *filter, const char *value)
+static int add_directories(struct http_filter *filter, const char *value,
+                           struct directory_totals *totals, struct error *error)
 {
     const char *separator = text_equal(os_name, "windows") ? ";" : ":";
     while (value && *(value += strspn(value, separator))) {
         cleanup_free char *given = text_slice(value, strcspn(value, separator));
         cleanup_free char *directory =
             given ? path_clean(filter->host->run->directory, given) : NULL;
-        cleanup_list struct list names = {0};
         if (!directory)
-            return -1;
+            return error_memory(error);
         value += strlen(given);
         if (text_equal(directory, "/etc/ssl/certs") || text_equal(directory, "/etc/pki/tls/certs"))
             continue;
-        if (protect(filter, directory) < 0 ||
-            (os_list_directory(directory, &names) < 0 && errno == ENOMEM))
+        if (add_directory(filter, directory, totals, error) < 0)
             return -1;
-        for (const char *const *name = list_strings(&names); *name; name++)
-            if (add_path(&filter->trust.paths[TRUST_BUNDLE], path_join(directory, *name)) < 0)
-                return -1;
     }
     return 0;
 }
@@ -129,8 +161,11 @@ int trust_plan(struct http_filter *filter)
         result |= plugin_add_variable(host, &filter->owned, name, shown_at[variables[i].file],
                                       RANK_TRUST);
     }
-    result |= add_directories(filter, plugin_getenv(host, "SSL_CERT_DIR"));
-    result |= add_directories(filter, policy_value(host, "SSL_CERT_DIR"));
+    struct directory_totals totals = {0};
+    struct error error;
+    if (add_directories(filter, plugin_getenv(host, "SSL_CERT_DIR"), &totals, &error) < 0 ||
+        add_directories(filter, policy_value(host, "SSL_CERT_DIR"), &totals, &error) < 0)
+        return plugin_error(host, NULL, "%s", error.message);
     result |= trust_plan_delivery(filter);
     /* Java reads none of those variables. Options that are passed on come last, and so win. */
     const struct warden_variable *passed = plugin_find_variable(host, JAVA_OPTIONS);

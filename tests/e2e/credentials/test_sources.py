@@ -324,6 +324,27 @@ def test_the_command_keeps_the_callers_core_limit(box, api, limits, core):
     assert has_no_core_file(run.pid)
 
 
+def test_a_directory_of_certificates_has_limits(box, api):
+    def run(*directories):
+        names = ":".join(str(box.path(name)) for name in directories)
+        rules = policy(api, env={})
+        return box.run(rules, "echo", "started", env={"TOKEN": REAL, "SSL_CERT_DIR": names})
+
+    first = box.write("~/many/0.pem")
+    for number in range(1, 10000):
+        first.with_name(f"{number}.pem").symlink_to(first)
+    for number in range(8):
+        os.truncate(box.write(f"~/large/{number}.pem"), 16 << 20)
+    box.link("~/large/hash.0", "0.pem")
+    box.write("~/more/last.pem", "x")
+    for full, cause in ("~/many", "over 10000 entries"), ("~/large", "over 128 MiB"):
+        assert run(full).stdout == "started\n"
+        refused = run(full, "~/more")
+        assert (refused.returncode, refused.stdout) == (125, "")
+        assert f"{box.path('~/more')}: the folders in SSL_CERT_DIR have {cause}" in refused.stderr
+        assert "out of memory" not in refused.stderr
+
+
 def test_without_the_plugin_the_run_is_refused(box, api):
     tree = box.root / "lean"
     subprocess.run(["cp", "-a", box.prefix, tree], check=True)
