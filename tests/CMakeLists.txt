@@ -45,6 +45,27 @@ if(WARDEN_FUZZ)
   replace_calls(fuzz-fs-landlock-broker_reports
                 faccessat fstatat64 lstat64 open64 readlink readlinkat)
   replace_calls(fuzz-net-proxy-helper_requests browser_launcher_open host_lookup_start)
+
+  function(use_temporary_root target)
+    target_sources(${target} PRIVATE fuzz/temporary_root.c fuzz/root_lookups.c)
+    replace_calls(${target} lstat64 open64 readlink syscall)
+  endfunction()
+  use_temporary_root(fuzz-linux-editable_installs)
+  replace_calls(fuzz-linux-editable_installs access os_list_directory)
+  target_sources(fuzz-linux-fuse_root PRIVATE fuzz/temporary_root.c)
+  replace_calls(fuzz-linux-fuse_root syscall)
+
+  set(broker_calls fuzz-fs-landlock-broker_calls)
+  warden_sources(stand_ins fuzz/fs-landlock/broker_calls)
+  target_sources(${broker_calls} PRIVATE ${stand_ins})
+  target_link_libraries(${broker_calls} PRIVATE fs-landlock-broker dep::seccomp)
+  use_temporary_root(${broker_calls})
+  replace_calls(${broker_calls} broker_fail
+                getpgid ioctl kill openat64 opendir process_vm_readv process_vm_writev readlinkat
+                waitid
+                blocked_open chmod fchmod fchownat file_operation_run ftruncate64 getxattr
+                removexattr setxattr utimensat
+                bind connect getsockname getsockopt listen send sendmsg setsockopt socket)
   return()
 endif()
 add_test_programs(unit)
