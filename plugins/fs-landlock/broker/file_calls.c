@@ -305,8 +305,10 @@ long handle_unlink(struct call *call)
     int result = resolve_call(call, false, &target);
     if (result < 0 || target.fd < 0)
         return result < 0 ? result : -ENOENT;
+    if (target.parent < 0 && !(call_flags(call) & AT_REMOVEDIR))
+        return -EISDIR;
     if (target.parent < 0)
-        return call_flags(call) & AT_REMOVEDIR ? -EINVAL : -EISDIR;
+        return text_equal(target.name, "..") ? -ENOTEMPTY : -EINVAL;
     if ((result = access_check(call, &target, ACCESS_REMOVE, target.status.st_mode)) < 0)
         return result;
     if (file_operation_run((struct file_operation){OPERATION_UNLINK, target.parent, target.name,
