@@ -88,7 +88,8 @@ static int write_copy(const struct mount_entry *entry, int fd)
 static int mount_copy(const struct root_builder *builder, const struct mount_entry *entry)
 {
     static const char scratch[] = ".warden-copy";
-    cleanup_fd int fd = openat(builder->tmpfs, scratch, O_WRONLY | O_CREAT | O_EXCL, 0644);
+    cleanup_fd int fd =
+        openat(builder->tmpfs, scratch, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0 || write_copy(entry, fd) < 0)
         return -1;
     close_fd(&fd);
