@@ -1,6 +1,6 @@
 # The tracer's sources are compiled again, since its layer may be instrumented.
 add_executable(warden-init main.c protocol.c ../tracer/registers.c ../tracer/syscall_arguments.c
-               ../tracer/syscall_table.c ../tracer/tracee.c ../tracer/tracer.c)
+               ../tracer/syscall_table.c ../tracer/tracee.c ../tracer/tracer.c ../tracer/triage.c)
 warden_syscall_numbers(warden-init)
 warden_filter(warden-init init_filter ../seccomp/init_filter.c)
 warden_use_headers(warden-init lib-base linux-init linux-tracer)

@@ -12,7 +12,8 @@ static const int allowed[] = {
     SCMP_SYS(getpgid), SCMP_SYS(getpid), SCMP_SYS(kill), SCMP_SYS(pidfd_open),
     SCMP_SYS(process_vm_readv), SCMP_SYS(ptrace), SCMP_SYS(wait4),
     /* Its files. */
-    SCMP_SYS(fstatat64), SCMP_SYS(newfstatat), SCMP_SYS(readlinkat), SCMP_SYS(statx),
+    SCMP_SYS(fstatat64), SCMP_SYS(fstatfs), SCMP_SYS(fstatfs64), SCMP_SYS(newfstatat),
+    SCMP_SYS(openat2), SCMP_SYS(readlinkat), SCMP_SYS(statx),
     SCMP_SYS(clock_nanosleep), SCMP_SYS(exit_group), SCMP_SYS(restart_syscall),
 };
 /* clang-format on */

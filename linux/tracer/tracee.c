@@ -70,6 +70,13 @@ int tracee_directory(struct tracee tracee, int fd, char path[PATH_MAX])
     return 0;
 }
 
+int tracee_open_root(struct tracee tracee)
+{
+    char name[PROC_NAME];
+    (void)snprintf(name, sizeof name, "%d/root", tracee.thread);
+    return openat(tracee.proc, name, O_PATH | O_CLOEXEC);
+}
+
 int tracee_read_proc(struct tracee tracee, const char *name, char *text, size_t size)
 {
     char path[PROC_NAME];

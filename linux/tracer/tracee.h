@@ -19,6 +19,8 @@ int tracee_write(struct tracee tracee, uint64_t address, const void *bytes,
 int tracee_read_path(struct tracee tracee, uint64_t address, char path[PATH_MAX]) MUST_CHECK;
 /* The path of a directory descriptor, or of AT_FDCWD. */
 int tracee_directory(struct tracee tracee, int fd, char path[PATH_MAX]) MUST_CHECK;
+/* Its root directory, with O_PATH. Opening it makes no request to a file system. */
+int tracee_open_root(struct tracee tracee) MUST_CHECK;
 /* Reads the start of a file such as "status", and ends it with a NUL. */
 int tracee_read_proc(struct tracee tracee, const char *name, char *text, size_t size) MUST_CHECK;
 /* A number from its status, such as "Tgid"; 0 if there is none. */

@@ -1,10 +1,8 @@
 #include "linux/tracer/tracer.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -12,6 +10,7 @@
 #include "linux/init/protocol.h"
 #include "linux/tracer/registers.h"
 #include "linux/tracer/syscall_filter.h"
+#include "linux/tracer/triage.h"
 
 enum {
     SECCOMP_SIGNAL_CODE = 1, /* SYS_SECCOMP */
@@ -52,35 +51,6 @@ static int report_stop(struct tracer *tracer, struct syscall_report *report)
     return send_report(tracer->stops, report);
 }
 
-/* Init sees the same files as the caller, so it can spare most reads the trip to the supervisor. */
-static bool reads_visible_file(const struct syscall_report *report)
-{
-    const struct report_path *first = &report->paths[0];
-    const char *name = report->text + strlen(report->text) + 1;
-    char path[2 * PATH_MAX];
-    struct stat status;
-    if (report->count != 1 || first->access > ACCESS_READ || first->in_root)
-        return false;
-    stpcpy(stpcpy(stpcpy(path, report->text), "/"), name);
-    /* Init's own /proc/self is not the caller's. */
-    if (strstr(path, "/proc/") ||
-        fstatat(AT_FDCWD, path, &status, first->follow ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
-        return false;
-    /* A mask is no regular file, or else an unreadable one. */
-    return first->access == ACCESS_STAT || (S_ISREG(status.st_mode) && (status.st_mode & 0444));
-}
-
-static bool is_worth_reporting(const struct tracer *tracer, const struct syscall_report *report)
-{
-    if (tracer->level == TRACE_EVERYTHING)
-        return report->call != REPORT_UNKNOWN_CALL;
-    if (report->count == 0)
-        return report->call != REPORT_UNKNOWN_CALL &&
-               syscall_may_make_file(&syscall_table[report->call]);
-    /* Below TRACE_OPENS the root may be FUSE, which init must never wait for. */
-    return tracer->level < TRACE_OPENS || !reads_visible_file(report);
-}
-
 static int handle_syscall(struct tracer *tracer, struct tracee tracee)
 {
     struct __ptrace_syscall_info info;
@@ -91,8 +61,10 @@ static int handle_syscall(struct tracer *tracer, struct tracee tracee)
     struct raw_syscall raw = {info.arch, (int)info.seccomp.nr};
     memcpy(&raw.arguments[1], info.seccomp.args, sizeof info.seccomp.args);
     syscall_decode(tracee, &raw, &report);
-    return is_worth_reporting(tracer, &report) ? report_stop(tracer, &report)
-                                               : resume(tracee.thread, 0);
+    enum triage triage = triage_call(tracee, &report, tracer->level);
+    if (triage == TRIAGE_EEXIST)
+        registers_set_result(tracee.thread, -EEXIST);
+    return triage == TRIAGE_REPORT ? report_stop(tracer, &report) : resume(tracee.thread, 0);
 }
 
 static bool remove_awaited(struct tracer *tracer, pid_t thread)

@@ -106,6 +106,7 @@ DIFFERENCES = {
         "test_only_what_a_browser_needs_is_allowed",
         "test_masks_and_read_only_mounts_hold_in_a_nested_namespace",
         "test_a_later_mask_reaches_a_nested_namespace",
+        "test_mkdir_after_chroot_is_judged_in_the_new_root",
         "test_check_shows_it",
         "test_the_browser_builds_its_own_sandbox",
         "test_a_refused_namespace_names_its_key",
