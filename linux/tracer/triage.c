@@ -44,6 +44,15 @@ static int open_cached(struct tracee tracee, const struct named_file *file)
     return root < 0 ? -1 : (int)syscall(SYS_openat2, root, file->path, &how, sizeof how);
 }
 
+/*
+ * fstatfs() waits for the server of a FUSE or network mount, so it comes last. Those lack the
+ * immutable attribute, as does tmpfs before Linux 6.0.
+ */
+static bool may_be_local(const struct statx *status)
+{
+    return status->stx_attributes_mask & STATX_ATTR_IMMUTABLE;
+}
+
 /* Masks, protected files and a server's dot-folders are mounts, or lie in read-only ones. */
 static bool is_in_writable_local_mount(struct tracee tracee, const struct named_file *file)
 {
@@ -51,8 +60,8 @@ static bool is_in_writable_local_mount(struct tracee tracee, const struct named_
     struct statfs mount;
     cleanup_fd int fd = open_cached(tracee, file);
     if (fd < 0 || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) < 0 ||
-        (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) || fstatfs(fd, &mount) < 0 ||
-        (mount.f_flags & ST_RDONLY))
+        (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) || !may_be_local(&status) ||
+        fstatfs(fd, &mount) < 0 || (mount.f_flags & ST_RDONLY))
         return false;
     for (size_t i = 0; i < COUNT(local_file_systems); i++)
         if ((uint32_t)mount.f_type == local_file_systems[i])

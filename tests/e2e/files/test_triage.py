@@ -1,6 +1,9 @@
 """The calls that init decides by itself give the usual results, and no denial goes unlogged."""
 
+import os
+
 import pytest
+from fuse_folder import fuse_folder
 from harness import PYTHON
 
 # The lookup comes first, since init decides only about names that the kernel has cached.
@@ -80,3 +83,15 @@ def test_mkdir_after_chroot_is_judged_in_the_new_root(box, each_root):
 
 def test_mkdir_in_a_removed_directory_fails_as_unconfined(box):
     assert box.run(WRITE, *python(REMOVED_DIRECTORY)).stdout == "ENOENT\n"
+
+
+@pytest.mark.skipif(os.getuid() != 0 or not os.path.exists("/dev/fuse"), reason="needs root")
+def test_init_makes_no_request_to_a_mount_that_could_hang(box):
+    """While init waits, it forwards no signal and does not see that Warden has gone."""
+    point = box.mkdir("~/remote")
+    script = "os.statvfs(sys.argv[1]); print(attempt(os.mkdir, sys.argv[1]))"
+    with fuse_folder(point) as callers:
+        result = box.run({"filesystem": {"write": ["~/remote"]}}, *python(script, point / "folder"))
+    assert result.stdout == "EEXIST\n", result.stderr
+    assert any(name.startswith("python") for name in callers)
+    assert "warden-init" not in callers
