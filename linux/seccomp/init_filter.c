@@ -11,7 +11,7 @@ static const int allowed[] = {
     /* The processes of the sandbox. */
     SCMP_SYS(getpgid), SCMP_SYS(getpid), SCMP_SYS(kill), SCMP_SYS(pidfd_open),
     SCMP_SYS(process_vm_readv), SCMP_SYS(ptrace), SCMP_SYS(wait4),
-    /* Its files. */
+    /* Its files. Unlike those of openat, the flags of openat2 cannot be limited. */
     SCMP_SYS(fstatat64), SCMP_SYS(fstatfs), SCMP_SYS(fstatfs64), SCMP_SYS(newfstatat),
     SCMP_SYS(openat2), SCMP_SYS(readlinkat), SCMP_SYS(statx),
     SCMP_SYS(clock_nanosleep), SCMP_SYS(exit_group), SCMP_SYS(restart_syscall),
