@@ -40,6 +40,7 @@ if(WARDEN_FUZZ)
     list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
     target_link_options(${target} PRIVATE ${ARGN})
   endfunction()
+  replace_calls(fuzz-cli-logs print_buffer)
   replace_calls(fuzz-cli-profiles file_read os_getenv os_real_path os_stat)
   replace_calls(fuzz-core-control_messages os_stat)
   replace_calls(fuzz-fs-landlock-broker_reports

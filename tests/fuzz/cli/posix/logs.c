@@ -41,6 +41,15 @@ static void require_printable(const struct buffer *out)
         require(*byte == '\n' || ((unsigned char)*byte >= ' ' && *byte != 0x7f));
 }
 
+int __wrap_print_buffer(struct buffer *out);
+
+int __wrap_print_buffer(struct buffer *out)
+{
+    require_printable(out);
+    buffer_free(out);
+    return 0;
+}
+
 static void read_every_way(const struct log_files *log)
 {
     struct tally forwards = {0};
@@ -53,7 +62,7 @@ static void read_every_way(const struct log_files *log)
     for (int json = 0; json <= 1; json++) {
         const struct log_query query = {.path = "log", .style.json = json};
         require(logs_verify(log, &query.style, &forwards.out, &error) >= 0);
-        require(logs_summarise(log, &query, &forwards.out, &error) == 0);
+        require(logs_summarise(log, &query, &error) == 0);
     }
     require_printable(&forwards.out);
     buffer_free(&forwards.out);
