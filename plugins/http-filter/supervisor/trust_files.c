@@ -74,6 +74,16 @@ static int add_file(struct http_filter *filter, const char *value, enum trust_fi
     return text_among(path, system_bundles) ? 0 : protect(filter, path);
 }
 
+/* A folder's protection does not follow the links in it, such as those of `openssl rehash`. */
+static int protect_if_link(struct http_filter *filter, const char *directory, const char *name)
+{
+    cleanup_free char *path = path_join(directory, name);
+    if (!path)
+        return -1;
+    cleanup_free char *real = os_real_path(path);
+    return real && text_equal(real, path) ? 0 : protect(filter, path);
+}
+
 static int add_directory(struct http_filter *filter, const char *directory,
                          struct directory_totals *totals, struct error *error)
 {
@@ -86,7 +96,7 @@ static int add_directory(struct http_filter *filter, const char *directory,
                          MOST_DIRECTORY_ENTRIES);
     for (const char *const *name = list_strings(&names); *name; name++) {
         int64_t bytes = add_path(&filter->trust.paths[TRUST_BUNDLE], path_join(directory, *name));
-        if (bytes < 0)
+        if (bytes < 0 || protect_if_link(filter, directory, *name) < 0)
             return error_memory(error);
         if ((totals->bytes += (uint64_t)bytes) > MOST_DIRECTORY_MIB << 20)
             return error_set(error, "%s: the folders in SSL_CERT_DIR have over %u MiB of files",

@@ -324,6 +324,18 @@ def test_the_command_keeps_the_callers_core_limit(box, api, limits, core):
     assert has_no_core_file(run.pid)
 
 
+def test_a_root_that_a_directory_of_certificates_links_to_is_read_only(box, api):
+    """The sandbox could otherwise add its own authority, for the next run."""
+    roots = box.write("ca.pem"), box.path("later.pem")
+    for number, root in enumerate(roots):
+        box.link(f"~/certs/hash.{number}", root)
+    script = "for name in ca.pem later.pem; do echo x >>$name && echo $name; done"
+    env = {"TOKEN": REAL, "SSL_CERT_DIR": box.path("~/certs")}
+    assert box.sh(policy(api, env={}), script, env=env).stdout == ""
+    assert not any(root.exists() and root.read_text() for root in roots)
+    assert box.sh(policy(api, env={}), script, env={"TOKEN": REAL}).stdout == "ca.pem\nlater.pem\n"
+
+
 def test_a_directory_of_certificates_has_limits(box, api):
     def run(*directories):
         names = ":".join(str(box.path(name)) for name in directories)
