@@ -10,7 +10,7 @@ static const int allowed[] = {
     SCMP_SYS(send), SCMP_SYS(sendmsg), SCMP_SYS(sendto), SCMP_SYS(write),
     /* The processes of the sandbox. */
     SCMP_SYS(getpgid), SCMP_SYS(getpid), SCMP_SYS(kill), SCMP_SYS(pidfd_open),
-    SCMP_SYS(process_vm_readv), SCMP_SYS(ptrace), SCMP_SYS(wait4),
+    SCMP_SYS(pread64), SCMP_SYS(process_vm_readv), SCMP_SYS(ptrace), SCMP_SYS(wait4),
     /* Its files. Unlike those of openat, the flags of openat2 cannot be limited. */
     SCMP_SYS(fstatat64), SCMP_SYS(fstatfs), SCMP_SYS(fstatfs64), SCMP_SYS(newfstatat),
     SCMP_SYS(openat2), SCMP_SYS(readlinkat), SCMP_SYS(statx),

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness import PYTHON
+from outer_seccomp import refusing
 
 # WARDEN_TEST_ROUNDS=100 is the long run.
 ROUNDS = int(os.environ.get("WARDEN_TEST_ROUNDS", "2"))
@@ -180,3 +181,13 @@ def test_the_sandbox_ends_while_its_lookups_wait(box):
         process.kill() if end == "kill" else process.stdin.close()
         assert process.stdout.read() == ""
         assert process.wait() == (-9 if end == "kill" else 1)
+
+
+@pytest.mark.parametrize("access", ["read", "write"])
+def test_a_denial_is_logged_where_process_vm_readv_is_refused(box, access):
+    path = box.write("~/data/a.txt")
+    line = box.run_line({"filesystem": {access: ["~/data"]}}, "rm", "-f", path)
+    result = box.host(*refusing("process_vm_readv"), *line)
+    assert path.exists() == (access == "read"), result.stderr
+    denied = [r["resource"] for r in box.records(type="file", action="write", allowed=False)]
+    assert denied == ([str(path)] if access == "read" else [])

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import clients
 import pytest
-from harness import PYTHON, SOURCE
+from harness import SOURCE
 from landlock_differences import DIFFERENCES, DIFFERENT
 from landlock_support import Greeter, attempt, on_landlock, succeeded
 from live_sandbox import LineServer, Sandbox, running
+from outer_seccomp import refusing
 from test_landlock_files import changes, prepare, reads, snapshot
 from test_landlock_processes import reaching
 
@@ -46,16 +47,8 @@ def test_prove_tests_the_users_choice(each_box):
 
 
 def test_it_needs_no_call_that_docker_refuses(each_box):
-    script = """import ctypes, errno, os, sys
-seccomp = ctypes.CDLL('libseccomp.so.2')
-seccomp.seccomp_init.restype = ctypes.c_void_p
-rules = ctypes.c_void_p(seccomp.seccomp_init(0x7FFF0000))
-for name in b'unshare setns mount pidfd_getfd kcmp process_vm_readv process_vm_writev'.split():
-    number = seccomp.seccomp_syscall_resolve_name(name)
-    assert seccomp.seccomp_rule_add(rules, 0x50000 | errno.EPERM, number, 0) == 0
-assert seccomp.seccomp_load(rules) == 0
-os.execv(sys.argv[1], sys.argv[1:])"""
-    warden = (PYTHON, "-c", script, each_box.exe)
+    calls = "unshare setns mount pidfd_getfd kcmp process_vm_readv process_vm_writev"
+    warden = (*refusing(calls), each_box.exe)
     assert each_box.host(*warden, "run", "--", "true").returncode == 125
     each_box.write(DEFAULTS, LINE)
     result = each_box.host(*warden, "prove")
