@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 /* The exit status of init, or of its child before the command, after a message on stderr. */
 #define INIT_FAILED 125
 
