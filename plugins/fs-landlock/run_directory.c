@@ -54,8 +54,13 @@ int run_directory_make(char **path, int *lock, struct path_rules *rules, struct 
 void run_directory_remove(const char *path)
 {
     struct stat status;
-    if (path && lstat(path, &status) == 0 && status.st_uid == geteuid())
-        remove_tree(path);
+    if (!path || lstat(path, &status) < 0 || status.st_uid != geteuid())
+        return;
+    /* Only tmp can be large. The mark has to outlast it, in case Warden is killed meanwhile. */
+    cleanup_free char *temporary = path_join(path, "tmp");
+    if (temporary)
+        remove_tree(temporary);
+    remove_tree(path);
 }
 
 /* Java takes the home from there, and not from HOME. */
