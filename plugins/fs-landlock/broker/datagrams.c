@@ -49,7 +49,7 @@ long datagrams_open(const struct call *call, int family, int flags)
     if (result < 0)
         return result;
     const struct list *sockets = &call->broker->sockets;
-    struct epoll_event event = {EPOLLIN, {sockets->items[sockets->count - 1]}};
+    struct epoll_event event = {EPOLLIN | EPOLLRDHUP, {sockets->items[sockets->count - 1]}};
     must(epoll_ctl(events, EPOLL_CTL_ADD, ends[1], &event), "watch for datagrams");
     return result;
 }
@@ -128,12 +128,12 @@ long handle_getsockname(struct call *call)
 }
 
 /* If one of these is lost, the resolver asks again. */
-static void relay_query(const struct socket_copy *copy)
+static void relay_query(const struct socket_copy *copy, bool is_shut_down)
 {
     uint8_t bytes[URL_SIZE];
     ssize_t length = recv(copy->broker_end, bytes, sizeof bytes, MSG_DONTWAIT);
-    /* After a shutdown() it would stay readable. */
-    if (length == 0)
+    /* It would stay readable. A length of 0 alone may be an empty datagram. */
+    if (length == 0 && is_shut_down)
         epoll_ctl(events, EPOLL_CTL_DEL, copy->broker_end, NULL);
     if (length > 0 && is_local_port(&copy->peer, PAGES_PORT) &&
         send(BROKER_PAGES, bytes, (size_t)length, MSG_DONTWAIT | MSG_NOSIGNAL) > 0)
@@ -185,7 +185,7 @@ void datagrams_relay(const struct broker *broker)
         if (ready[i].data.ptr == &pages)
             relay_page_answer(broker);
         else if (ready[i].data.ptr)
-            relay_query(ready[i].data.ptr);
+            relay_query(ready[i].data.ptr, ready[i].events & EPOLLRDHUP);
         else
             relay_answer(broker);
 }
