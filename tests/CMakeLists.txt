@@ -45,6 +45,9 @@ if(WARDEN_FUZZ)
   replace_calls(fuzz-core-control_messages os_stat)
   replace_calls(fuzz-fs-landlock-broker_reports
                 faccessat fstatat64 lstat64 open64 readlink readlinkat)
+  target_link_libraries(fuzz-fs-landlock-datagrams PRIVATE fs-landlock-broker)
+  replace_calls(fuzz-fs-landlock-datagrams
+                call_add_fd call_read call_write processes_visit proxy_request)
   replace_calls(fuzz-net-proxy-helper_requests browser_launcher_open host_lookup_start)
 
   function(use_temporary_root target)
