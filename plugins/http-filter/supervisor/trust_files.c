@@ -17,6 +17,8 @@
 static const char *const file_names[TRUST_FILE_COUNT] = {"bundle.pem", "node-extra.pem",
                                                          "java.jks"};
 
+static const char *const system_directories[] = {"/etc/ssl/certs", "/etc/pki/tls/certs", NULL};
+
 /* Node adds its file to its own roots, and parses it at each start. The others replace theirs. */
 static const struct {
     const char *name;
@@ -94,9 +96,12 @@ static int add_directory(struct http_filter *filter, const char *directory,
     if ((totals->entries += names.count) > MOST_DIRECTORY_ENTRIES)
         return error_set(error, "%s: the folders in SSL_CERT_DIR have over %d entries", directory,
                          MOST_DIRECTORY_ENTRIES);
+    /* /usr/lib/ssl/certs is the system's too, and to protect its 300 links would take 20 ms. */
+    cleanup_free char *real = os_real_path(directory);
+    bool is_system = real && text_among(real, system_directories);
     for (const char *const *name = list_strings(&names); *name; name++) {
         int64_t bytes = add_path(&filter->trust.paths[TRUST_BUNDLE], path_join(directory, *name));
-        if (bytes < 0 || protect_if_link(filter, directory, *name) < 0)
+        if (bytes < 0 || (!is_system && protect_if_link(filter, directory, *name) < 0))
             return error_memory(error);
         if ((totals->bytes += (uint64_t)bytes) > MOST_DIRECTORY_MIB << 20)
             return error_set(error, "%s: the folders in SSL_CERT_DIR have over %u MiB of files",
@@ -117,7 +122,7 @@ static int add_directories(struct http_filter *filter, const char *value,
         if (!directory)
             return error_memory(error);
         value += strlen(given);
-        if (text_equal(directory, "/etc/ssl/certs") || text_equal(directory, "/etc/pki/tls/certs"))
+        if (text_among(directory, system_directories))
             continue;
         if (add_directory(filter, directory, totals, error) < 0)
             return -1;
