@@ -56,11 +56,13 @@ void run_directory_remove(const char *path)
     struct stat status;
     if (!path || lstat(path, &status) < 0 || status.st_uid != geteuid())
         return;
-    /* Only tmp can be large. The mark has to outlast it, in case Warden is killed meanwhile. */
+    /* Only tmp can be large. The mark has to outlast it, so that a later run removes the rest. */
     cleanup_free char *temporary = path_join(path, "tmp");
-    if (temporary)
-        remove_tree(temporary);
-    remove_tree(path);
+    if (!temporary)
+        return;
+    remove_tree(temporary);
+    if (lstat(temporary, &status) < 0)
+        remove_tree(path);
 }
 
 /* Java takes the home from there, and not from HOME. */
