@@ -90,18 +90,20 @@ static int add_directory(struct http_filter *filter, const char *directory,
                          struct directory_totals *totals, struct error *error)
 {
     cleanup_list struct list names = {0};
-    if (protect(filter, directory) < 0 ||
-        (os_list_directory(directory, &names) < 0 && errno == ENOMEM))
+    cleanup_free char *real = os_real_path(directory);
+    if (protect(filter, directory) < 0)
+        return error_memory(error);
+    /* /usr/lib/ssl/certs, for one, is a link to the system's own. */
+    if (real && text_among(real, system_directories))
+        return 0;
+    if (os_list_directory(directory, &names) < 0 && errno == ENOMEM)
         return error_memory(error);
     if ((totals->entries += names.count) > MOST_DIRECTORY_ENTRIES)
         return error_set(error, "%s: the folders in SSL_CERT_DIR have over %d entries", directory,
                          MOST_DIRECTORY_ENTRIES);
-    /* /usr/lib/ssl/certs is the system's too, and to protect its 300 links would take 20 ms. */
-    cleanup_free char *real = os_real_path(directory);
-    bool is_system = real && text_among(real, system_directories);
     for (const char *const *name = list_strings(&names); *name; name++) {
         int64_t bytes = add_path(&filter->trust.paths[TRUST_BUNDLE], path_join(directory, *name));
-        if (bytes < 0 || (!is_system && protect_if_link(filter, directory, *name) < 0))
+        if (bytes < 0 || protect_if_link(filter, directory, *name) < 0)
             return error_memory(error);
         if ((totals->bytes += (uint64_t)bytes) > MOST_DIRECTORY_MIB << 20)
             return error_set(error, "%s: the folders in SSL_CERT_DIR have over %u MiB of files",

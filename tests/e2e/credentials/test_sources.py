@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import testnet
 import yaml
 from credential_search import places_of
 from harness import SANITIZED, children, process_name, wait_for
@@ -334,6 +335,25 @@ def test_a_root_that_a_directory_of_certificates_links_to_is_read_only(box, api)
     assert box.sh(policy(api, env={}), script, env=env).stdout == ""
     assert not any(root.exists() and root.read_text() for root in roots)
     assert box.sh(policy(api, env={}), script, env={"TOKEN": REAL}).stdout == "ca.pem\nlater.pem\n"
+
+
+def test_a_link_to_the_systems_directory_of_certificates_adds_no_root(box, api):
+    """Nothing protects what the links in that directory lead to."""
+    bundle = Path("/etc/ssl/certs/ca-certificates.crt").read_text()
+    first, second, *_ = re.findall(r"-----BEGIN.*?END CERTIFICATE-----\n", bundle, re.DOTALL)
+    system = box.write("~/system/ca-certificates.crt", first).parent
+    for name in "system", "own":
+        box.link(f"~/{name}/hash.0", box.write("ca.pem", second))
+    box.link("~/alias", "/etc/ssl/certs")
+
+    def roots(directory):
+        env = {"TOKEN": REAL, "SSL_CERT_DIR": box.path(directory)}
+        return box.sh(policy(api, env={}), "cat $SSL_CERT_FILE", env=env).stdout
+
+    with testnet.enter():
+        subprocess.run(["mount", "--bind", system, "/etc/ssl/certs"], check=True)
+        assert first in roots("~/alias") and second not in roots("~/alias")
+        assert second in roots("~/own")
 
 
 def test_a_directory_of_certificates_has_limits(box, api):
