@@ -356,6 +356,27 @@ def test_a_link_to_the_systems_directory_of_certificates_adds_no_root(box, api):
         assert second in roots("~/own")
 
 
+SYSTEM_BUNDLES = {
+    "debian": "ssl/certs/ca-certificates.crt",
+    "fedora": "pki/tls/certs/ca-bundle.crt",
+    "fedora-44": "pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "opensuse": "ssl/ca-bundle.pem",
+    "alpine": "ssl/cert.pem",
+}
+
+
+@pytest.mark.parametrize("name", SYSTEM_BUNDLES.values(), ids=SYSTEM_BUNDLES)
+def test_the_systems_roots_are_found_in_each_layout(box, api, name):
+    bundle = Path("/etc/ssl/certs/ca-certificates.crt").read_text()
+    root = re.search(r"-----BEGIN.*?END CERTIFICATE-----\n", bundle, re.DOTALL)[0]
+    box.write(f"~/etc/{name}", root)
+    with testnet.enter():
+        subprocess.run(["mount", "--bind", box.path("~/etc"), "/etc"], check=True)
+        result = box.sh(policy(api, env={}), "cat $SSL_CERT_FILE", env={"TOKEN": REAL})
+    assert result.stdout.startswith(root), result.stderr
+    assert result.stdout.count("BEGIN CERTIFICATE") == 2
+
+
 def test_a_directory_of_certificates_has_limits(box, api):
     def run(*directories):
         names = ":".join(str(box.path(name)) for name in directories)

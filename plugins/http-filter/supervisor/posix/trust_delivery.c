@@ -3,8 +3,11 @@
 #include "plugins/http-filter/supervisor/platform.h"
 
 const char *const system_bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                      "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-                                      "/etc/ssl/cert.pem", NULL};
+                                      "/etc/pki/tls/certs/ca-bundle.crt",
+                                      "/etc/ssl/ca-bundle.pem",
+                                      "/etc/ssl/cert.pem",
+                                      "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+                                      NULL};
 
 /* An item, and the file that it shows. */
 struct trust_item {
