@@ -18,9 +18,14 @@ def start(box, script=":"):
     return process, temporary.parent
 
 
+def broker_of(process):
+    (broker,) = [pid for pid in children(process.pid) if process_name(pid) == "warden-broker"]
+    return broker
+
+
 def kill_with_broker(process):
     """The supervisor is stopped first, since either one would clean up after the other."""
-    (broker,) = [pid for pid in children(process.pid) if process_name(pid) == "warden-broker"]
+    broker = broker_of(process)
     process.send_signal(signal.SIGSTOP)
     os.waitpid(process.pid, os.WUNTRACED)
     os.kill(broker, signal.SIGKILL)
@@ -38,6 +43,15 @@ def test_the_next_run_removes_the_directory_of_a_killed_one(each_box):
     assert box.run(on_landlock(filesystem={"write": ["~/notes"]}), "true").returncode == 0
     wait_for(lambda: not left.exists())
     assert (live / "tmp/a").exists() and kept.exists()
+
+
+def test_the_next_run_removes_what_the_supervisor_could_not(box):
+    """Only the broker removes a folder that cannot be read."""
+    process, left = start(box, "mkdir -p a/b; chmod 0 a")
+    os.kill(broker_of(process), signal.SIGKILL)
+    assert process.wait() == 125
+    assert box.run(on_landlock(), "true").returncode == 0
+    wait_for(lambda: not left.exists())
 
 
 def test_other_entries_of_such_a_name_stay(box):
