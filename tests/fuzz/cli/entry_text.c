@@ -6,11 +6,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_hosts(const struct server_entry *server, const char *text)
 {
-    const struct server_entry server = {.project = "/project"};
-    cleanup_free char *text = text_slice((const char *)data, size);
-    cleanup_free char *expanded = text ? server_expand(&server, text, NULL) : NULL;
+    cleanup_free char *expanded = server_expand(server, text, NULL);
     cleanup_list struct list hosts = {0};
     struct hostname host;
     struct error error;
@@ -19,5 +17,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < hosts.count; i++)
         if (hostname_parse(hosts.items[i], &host, &error) < 0)
             abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct client_config user = {.kind = CLIENT_FILE_MAIN};
+    static const struct client_config plugin = {.kind = CLIENT_FILE_PLUGIN,
+                                                .project = (char *)"/plugin"};
+    cleanup_free char *text = text_slice((const char *)data, size);
+    if (!text)
+        abort();
+    check_hosts(&(struct server_entry){.config = &user, .is_one_list = true}, text);
+    check_hosts(&(struct server_entry){.config = &plugin, .project = "/project"}, text);
     return 0;
 }
