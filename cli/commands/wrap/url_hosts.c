@@ -6,12 +6,29 @@
 
 #define SCHEME "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+"
 
+static int add_rule(const struct hostname *host, struct list *hosts)
+{
+    char rule[HOSTNAME_TEXT_SIZE];
+    hostname_format(host, rule);
+    return list_has_text(hosts, rule) ? 0 : list_add_text(hosts, rule);
+}
+
+/* The driver looks up its servers, and accepts only those in the domain of the name. */
+static int add_srv_targets(const struct hostname *host, struct list *hosts)
+{
+    if (host->kind != HOSTNAME_DOMAIN || !text_match("*.*.*.*", host->name, false))
+        return 0;
+    struct hostname targets = {.kind = HOSTNAME_WILDCARD, .port = host->port};
+    const char *domain = strchr(host->name, '.') + 1;
+    memcpy(targets.name, domain, strlen(domain) + 1);
+    return add_rule(&targets, hosts);
+}
+
 /* A bare "localhost" would open every service of this machine, so it gets its scheme's port. */
 static int add_host(const char *url, const char *start, size_t length, struct list *hosts)
 {
     struct hostname host;
     struct error error;
-    char rule[HOSTNAME_TEXT_SIZE];
     cleanup_free char *text = text_slice(start, length);
     if (!text)
         return -1;
@@ -21,8 +38,9 @@ static int add_host(const char *url, const char *start, size_t length, struct li
         host.port = hostname_default_port(url);
     if (!host.port && hostname_is_localhost(&host))
         return 0;
-    hostname_format(&host, rule);
-    return list_has_text(hosts, rule) ? 0 : list_add_text(hosts, rule);
+    if (add_rule(&host, hosts) < 0)
+        return -1;
+    return text_after(url, "mongodb+srv://") ? add_srv_targets(&host, hosts) : 0;
 }
 
 /*
@@ -45,26 +63,13 @@ static const char *skip_user(const char *authority)
     return is_port || inner ? NULL : last + 1;
 }
 
-/* The driver looks up its servers, and accepts only those in the domain of the name. */
-static int add_srv_targets(const char *start, size_t length, struct list *hosts)
-{
-    cleanup_free char *name = text_slice(start, length);
-    if (!name || !text_match("?*.?*.?*.?*", name, false))
-        return name ? 0 : -1;
-    cleanup_free char *rule = text_format("*%s", strchr(name, '.'));
-    return !rule ? -1 : list_has_text(hosts, rule) ? 0 : list_add_text(hosts, rule);
-}
-
 /* Database URLs may list several hosts. */
 static int add_url(const char *url, struct list *hosts)
 {
     const char *next = skip_user(strstr(url, "://") + strlen("://"));
     while (next) {
         size_t length = strcspn(next, ",/?#;)");
-        size_t before = hosts->count;
-        if (add_host(url, next, length, hosts) < 0 ||
-            (hosts->count > before && text_after(url, "mongodb+srv://") &&
-             add_srv_targets(next, length, hosts) < 0))
+        if (add_host(url, next, length, hosts) < 0)
             return -1;
         next = next[length] == ',' ? next + length + 1 : NULL;
     }

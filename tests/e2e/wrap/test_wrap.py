@@ -113,6 +113,21 @@ def test_the_policy_grants_what_the_entry_names_and_no_secret(box):
         assert secret not in output + written
 
 
+@pytest.mark.parametrize(
+    ("urls", "hosts"),
+    [
+        ("mongodb+srv://u:p@C0.a.example.com/db", "c0.a.example.com *.a.example.com"),
+        ("https://c.a.b.example mongodb+srv://c.a.b.example", "c.a.b.example *.a.b.example"),
+        ("mongodb+srv://c0.example.com", "c0.example.com"),
+        ("mongodb+srv://c0.example.com.:27017", "c0.example.com:27017"),
+        ("mongodb+srv://192.0.2.1", "192.0.2.1"),
+    ],
+)
+def test_an_srv_name_brings_the_domain_of_its_targets(box, urls, hosts):
+    policy, _, _ = drafted(box, {"command": "cat", "args": [urls]})
+    assert policy["network"]["allow"] == hosts.split()
+
+
 def test_secrets_of_no_known_shape_are_neither_shown_nor_copied(box):
     box.write("~/vars", 'PEM="-----BEGIN\nhunter1==\n-----END"\nNEXT=1\n')
     args = ["K=hunter2", "cat", "-p", "hunter3", "https://a.example.com/hunter4/sse"]

@@ -1,10 +1,18 @@
-/* Whatever an argument holds, the hosts taken from it are single hosts, and never patterns. */
+/* Whatever an argument holds, the rules taken from it are single hosts, or an SRV name's domain. */
 #include "cli/commands/wrap/change.h"
 
 #include "lib/base/text.h"
 #include "lib/net/hostname.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static bool is_srv_domain(const char *rule, const char *text)
+{
+    struct hostname host;
+    struct error error;
+    return strstr(text, "mongodb+srv://") && hostname_parse_rule(rule, &host, &error) == 0 &&
+           host.kind == HOSTNAME_WILDCARD && text_match("*.*.*", host.name, false);
+}
 
 static void check_hosts(const struct server_entry *server, const char *text)
 {
@@ -15,7 +23,8 @@ static void check_hosts(const struct server_entry *server, const char *text)
     if (!expanded || hosts_in_text(expanded, &hosts) < 0)
         abort();
     for (size_t i = 0; i < hosts.count; i++)
-        if (hostname_parse(hosts.items[i], &host, &error) < 0)
+        if (hostname_parse(hosts.items[i], &host, &error) < 0 &&
+            !is_srv_domain(hosts.items[i], expanded))
             abort();
 }
 
