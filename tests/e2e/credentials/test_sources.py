@@ -320,7 +320,8 @@ def test_the_command_keeps_the_callers_core_limit(box, api, limits, core):
     """With `limits`, bubblewrap starts after the supervisor has lowered its own."""
     script = "awk '/core file/ {print $5, $6}' /proc/self/limits; read line"
     line = box.run_line(policy(api, limits=limits), "sh", "-c", script)
-    run = box.start("prlimit", "--core=" + core.replace(" ", ":"), *line, env={"TOKEN": REAL})
+    env = {"TOKEN": REAL, "ASAN_OPTIONS": box.env["ASAN_OPTIONS"] + ":disable_coredump=0"}
+    run = box.start("prlimit", "--core=" + core.replace(" ", ":"), *line, env=env)
     assert run.stdout.readline() == core + "\n"
     assert has_no_core_file(run.pid)
 
